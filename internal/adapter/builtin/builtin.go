@@ -1,0 +1,21 @@
+// Package builtin lists the adapters in this binary.
+package builtin
+
+import (
+	"mcplug/internal/adapter"
+)
+
+// Kinds returns every adapter, in the order in which to offer them.
+func Kinds() []adapter.Kind {
+	return []adapter.Kind{}
+}
+
+// Find returns the adapter that an entry's "adapter" key names.
+func Find(name string) (adapter.Kind, bool) {
+	for _, kind := range Kinds() {
+		if kind.Name == name {
+			return kind, true
+		}
+	}
+	return adapter.Kind{}, false
+}
