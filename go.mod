@@ -61,6 +61,7 @@ require (
 	github.com/segmentio/encoding v0.5.4 // indirect
 	github.com/shopspring/decimal v1.4.0 // indirect
 	github.com/sqlc-dev/marino v0.3.1 // indirect
+	github.com/sqlc-dev/meyer v0.1.3 // indirect
 	github.com/sqlc-dev/oliphant v0.2.0 // indirect
 	github.com/sqlc-dev/teesql v1.2.0 // indirect
 	github.com/tidwall/match v1.2.2 // indirect
