@@ -14,6 +14,8 @@ type Config struct {
 	// Path is absolute. The file does not exist if Embedded is set.
 	Path     string
 	Embedded bool
+	// Revision names the bytes that were read; see [File.Revision].
+	Revision string
 	Server   Server
 	// Entries are in the file's order. Disabled ones hold only Name, Disabled,
 	// Description and whatever else could be read.

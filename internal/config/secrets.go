@@ -1,0 +1,174 @@
+package config
+
+import (
+	"encoding/base64"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcplug/internal/secret"
+)
+
+// minSecret is the length from which a name alone makes a value a secret.
+const minSecret = 8
+
+// A secretSet collects the values that must never be shown.
+type secretSet map[string]bool
+
+func (s *secretSet) add(value string) {
+	if value == "" {
+		return
+	}
+	if *s == nil {
+		*s = secretSet{}
+	}
+	(*s)[value] = true
+}
+
+func (s secretSet) list() []string { return slices.Sorted(maps.Keys(s)) }
+
+// HoldsSecrets reports whether a secret is written out in the file itself.
+func (c *Config) HoldsSecrets() bool {
+	var s secretSet
+	for _, e := range c.Entries {
+		s.launch(e.Launch)
+	}
+	return slices.ContainsFunc(s.list(), func(value string) bool { return !strings.Contains(value, "${") })
+}
+
+func (s *secretSet) launch(l Launch) {
+	for _, table := range []map[string]string{l.Env, l.Headers} {
+		for name, value := range table {
+			s.named(name, value)
+		}
+	}
+	s.add(l.OAuth.ClientSecret)
+	s.within(l.URL)
+	s.within(l.DSN)
+	for i, arg := range l.Args {
+		s.within(arg)
+		if i > 0 && strings.HasPrefix(l.Args[i-1], "-") && !strings.Contains(l.Args[i-1], "=") && !strings.HasPrefix(arg, "--") {
+			s.named(strings.TrimLeft(l.Args[i-1], "-"), arg)
+		}
+		// --token=x, -e TOKEN=x, --env=TOKEN=x and --header "Authorization: x".
+		for range 2 {
+			end := strings.IndexAny(arg, "=:")
+			if end < 0 || !madeOf(arg[:end], "-.") {
+				break
+			}
+			s.named(strings.TrimLeft(arg[:end], "-"), strings.TrimSpace(arg[end+1:]))
+			arg = arg[end+1:]
+		}
+	}
+}
+
+// named takes a value that stands under a name.
+func (s *secretSet) named(name, value string) {
+	if len(value) >= minSecret && secret.LooksSecret(name) {
+		s.whole(value)
+	} else {
+		s.within(value)
+	}
+}
+
+// whole takes a value that is a secret, and the parts of it that may show alone.
+func (s *secretSet) whole(value string) {
+	s.add(value)
+	s.within(value)
+}
+
+// within takes the credentials in a header's value, a URL or a connection string.
+func (s *secretSet) within(text string) {
+	if scheme, token, _ := strings.Cut(text, " "); slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+		if token = strings.TrimSpace(token); len(token) >= minSecret && !strings.Contains(token, " ") {
+			s.add(token)
+			if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "basic") {
+				_, password, _ := strings.Cut(string(pair), ":")
+				s.named("password", password)
+			}
+		}
+	}
+	if _, rest, isURL := strings.Cut(text, "://"); isURL {
+		s.inURL(rest)
+	} else if at := max(strings.LastIndex(text, "@tcp("), strings.LastIndex(text, "@unix("), strings.LastIndex(text, "@/")); at > 0 {
+		_, password, _ := strings.Cut(text[:at], ":") // MySQL's user:password@tcp(host)/db
+		s.add(password)
+	}
+	if lower := strings.ToLower(text); strings.Contains(text, "=") && (strings.Contains(lower, "password") || strings.Contains(lower, "pwd")) {
+		s.inPairs(text)
+	}
+}
+
+// inURL takes what follows "://". It does not use net/url, because a URL that
+// fails to parse is the one most likely to be quoted in an error.
+func (s *secretSet) inURL(rest string) {
+	if at := userinfoEnd(rest); at >= 0 {
+		user, password, _ := strings.Cut(rest[:at], ":")
+		s.escaped(password, url.PathUnescape)
+		if password == "" && len(user) >= 2*minSecret {
+			s.escaped(user, url.PathUnescape) // a token in the user's place
+		}
+	}
+	_, query, _ := strings.Cut(rest, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		if isPasswordKey(name) || len(value) >= minSecret && (name == "key" || name == "sig" || secret.LooksSecret(name)) {
+			s.escaped(value, url.QueryUnescape)
+		}
+	}
+}
+
+// userinfoEnd returns the index of the @ that ends the user and password in
+// what follows "://", or -1. People leave / ? # and @ unescaped in a password.
+func userinfoEnd(rest string) int {
+	authority := rest
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
+		authority = rest[:end]
+	}
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+		return at
+	}
+	if colon := strings.LastIndexByte(authority, ':'); colon < 0 || strings.HasSuffix(authority, "]") ||
+		colon+1 < len(authority) && strings.Trim(authority[colon+1:], "0123456789") == "" {
+		return -1 // a host, with or without its port
+	}
+	return strings.LastIndexByte(rest, '@')
+}
+
+func (s *secretSet) escaped(value string, unescape func(string) (string, error)) {
+	s.add(value)
+	if plain, err := unescape(value); err == nil {
+		s.add(plain)
+	}
+}
+
+func isPasswordKey(name string) bool {
+	name = strings.ToLower(name)
+	return name == "pwd" || strings.HasSuffix(name, "password")
+}
+
+var passwordPair = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|[\s;])(?:\w*password|pwd)\s*=\s*(?:'((?:[^'\\]|\\.|'')*)'|"((?:[^"]|"")*)"|\{((?:[^}]|\}\})*)\}|(.*))`)
+})
+
+// inPairs takes the password of libpq's `a=b password=c` and ADO's `A=b;Password=c`.
+func (s *secretSet) inPairs(text string) {
+	for _, m := range passwordPair().FindAllStringSubmatch(text, -1) {
+		s.add(m[1] + m[2] + m[3])
+		s.add(strings.NewReplacer(`\\`, `\`, `\'`, `'`, `''`, `'`).Replace(m[1]))
+		s.add(strings.ReplaceAll(m[2], `""`, `"`))
+		s.add(strings.ReplaceAll(m[3], "}}", "}"))
+		separator := " "
+		if strings.Contains(text, ";") {
+			separator = ";"
+		}
+		bare, rest, _ := strings.Cut(m[4], separator)
+		s.add(strings.TrimSpace(bare))
+		if rest != "" {
+			s.inPairs(rest)
+		}
+	}
+}
