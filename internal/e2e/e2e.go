@@ -5,16 +5,27 @@ package e2e
 import (
 	"cmp"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"mcplug/internal/child"
 )
 
-const listenWait = 2 * time.Minute
+const (
+	listenWait     = 2 * time.Minute
+	lowPort, ports = 10000, 22000
+)
+
+// Each test process counts through the ports from a place of its own.
+var (
+	firstPort  = rand.N(ports)
+	portsGiven atomic.Int64
+)
 
 // cacheDir is read before any test moves HOME.
 var cacheDir = filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache")), "mcplug-e2e")
@@ -42,16 +53,22 @@ func Script(t testing.TB, path string) string {
 	return copied
 }
 
-// FreePort returns a loopback port that was free a moment ago.
+// FreePort returns a loopback port that was free a moment ago. It lies below
+// the range that the kernel hands out, so no other socket takes it meanwhile.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	for range 100 {
+		port := lowPort + (firstPort+int(portsGiven.Add(1)))%ports
+		if l, err := net.ListenTCP("tcp", loopback(port)); err == nil {
+			l.Close()
+			return port
+		}
 	}
-	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port
+	t.Fatal("no loopback port is free")
+	return 0
 }
+
+func loopback(port int) *net.TCPAddr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port} }
 
 // A Server is a program that runs in the background of a test.
 type Server struct {
@@ -84,7 +101,7 @@ func Start(t testing.TB, spec child.Spec) *Server {
 // test if the program exits first.
 func (s *Server) WaitForPort(port int) {
 	s.t.Helper()
-	addr := &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}
+	addr := loopback(port)
 	timeout := time.After(listenWait)
 	for {
 		conn, err := net.DialTCP("tcp", nil, addr)
