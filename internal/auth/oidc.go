@@ -1,0 +1,115 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+
+	"mcplug/internal/config"
+	"mcplug/internal/printable"
+)
+
+const (
+	maxJWT = 32 << 10
+	// A verified token is remembered for verifiedFor, among at most maxVerified.
+	verifiedFor = 5 * time.Minute
+	maxVerified = 1024
+	// streamOvertime is how long a request may run after its token has expired:
+	// enough for a long call, while a stream must be opened anew.
+	streamOvertime = time.Hour
+)
+
+// An oidcVerifier admits the tokens that a provider signed for allowed people.
+type oidcVerifier struct {
+	auth config.Auth
+	keys *providerKeys
+
+	mu       sync.RWMutex
+	verified map[string]verified
+}
+
+type verified struct {
+	pass    pass
+	recheck time.Time
+}
+
+func newOIDCVerifier(a config.Auth) (*oidcVerifier, error) {
+	if a.Issuer == "" || a.Audience == "" || len(a.AllowedEmails)+len(a.AllowedSubjects) == 0 {
+		return nil, errors.New(`server.auth.mode "oidc" needs issuer, audience, and allowed_emails or allowed_subjects`)
+	}
+	return &oidcVerifier{auth: a, keys: newProviderKeys(a), verified: map[string]verified{}}, nil
+}
+
+func (o *oidcVerifier) verify(ctx context.Context, raw string) (pass, error) {
+	if len(raw) > maxJWT {
+		return pass{}, invalidToken(fmt.Sprintf("the token is longer than %d bytes", maxJWT))
+	}
+	o.mu.RLock()
+	known := o.verified[raw]
+	o.mu.RUnlock()
+	if time.Now().Before(known.recheck) {
+		return known.pass, nil
+	}
+
+	keys := &keyLookup{keys: o.keys}
+	token, err := oidc.NewVerifier(o.auth.Issuer, keys, &oidc.Config{
+		ClientID: o.auth.Audience,
+		SupportedSigningAlgs: []string{
+			oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512,
+			oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA,
+		},
+	}).Verify(ctx, raw)
+	if keys.unreachable != nil {
+		return pass{}, fmt.Errorf("get the signing keys of %s: %w; check server.auth.issuer and jwks_url", o.auth.Issuer, keys.unreachable)
+	} else if err != nil {
+		return pass{}, invalidToken(err.Error())
+	}
+	caller, err := o.allowed(token)
+	if err != nil {
+		return pass{}, err
+	}
+
+	known = verified{pass{caller: caller, until: token.Expiry.Add(streamOvertime)}, time.Now().Add(min(verifiedFor, time.Until(token.Expiry)))}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.verified) >= maxVerified {
+		clear(o.verified)
+	}
+	o.verified[raw] = known
+	return known.pass, nil
+}
+
+// allowed returns the token's holder if an allowlist names them.
+func (o *oidcVerifier) allowed(token *oidc.IDToken) (Caller, error) {
+	var claims struct {
+		Email string `json:"email"`
+		// Some providers write this as a string.
+		Verified json.RawMessage `json:"email_verified"`
+	}
+	if err := token.Claims(&claims); err != nil || token.Subject == "" {
+		return Caller{}, invalidToken("the token needs a sub claim, and its email claim must be text")
+	}
+	email := claims.Email
+	if claims.Verified != nil && strings.Trim(string(claims.Verified), `"`) != "true" {
+		email = ""
+	}
+	// Equal lengths keep Unicode's folding from taking the Kelvin sign for a k.
+	sameEmail := func(allowed string) bool { return len(allowed) == len(email) && strings.EqualFold(allowed, email) }
+	if slices.Contains(o.auth.AllowedSubjects, token.Subject) || email != "" && slices.ContainsFunc(o.auth.AllowedEmails, sameEmail) {
+		return Caller{Principal: "oidc:" + token.Subject, Name: printable.Line(cmp.Or(email, token.Subject))}, nil
+	}
+	why := "the token has no verified email"
+	if email != "" {
+		why = email + " is not in allowed_emails"
+	}
+	return Caller{}, &refusal{http.StatusForbidden, "access_denied", fmt.Sprintf("subject %s is not in allowed_subjects, and %s; ask the gateway's owner", token.Subject, why)}
+}

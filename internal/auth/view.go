@@ -1,0 +1,135 @@
+package auth
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"mcplug/internal/config"
+)
+
+// settleTime is the coarsest timestamp of a file system. A file younger than
+// this could be replaced again and look the same, so it is read each time.
+const settleTime = 2 * time.Second
+
+// A digest stands for a secret, so that comparing or looking one up takes a time
+// that says nothing about the secret, its length included.
+type digest [sha256.Size]byte
+
+func digestOf(secret string) digest {
+	var onStack [256]byte
+	return sha256.Sum256(append(onStack[:0], secret...))
+}
+
+func (d digest) equal(other digest) bool { return subtle.ConstantTimeCompare(d[:], other[:]) == 1 }
+
+// A view is the ledger at one moment, indexed for requests. It is never changed.
+type view struct {
+	info    fs.FileInfo // nil if there was no file
+	settled bool
+
+	// tokens holds bearer tokens by endpoint, the gateway's under "".
+	tokens map[string]credentialID
+	paths  map[digest]credentialID
+	grants map[string]signedIn
+	// live holds the digest of each of the above.
+	live map[digest]bool
+}
+
+// A credentialID is a credential that can be withdrawn, and who holds it.
+type credentialID struct {
+	digest digest
+	caller Caller
+}
+
+type signedIn struct {
+	credentialID
+	origin string
+}
+
+// view returns the ledger as it is now. One stat for each request is what makes
+// another process's rotation or revocation bind at once.
+func (g *Guard) view() (*view, error) {
+	info, err := os.Stat(g.file.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if v := g.cached.Load(); v != nil && v.settled && unchanged(v.info, info) {
+		return v, nil
+	}
+	settled := info == nil || time.Since(info.ModTime()).Abs() > settleTime
+	l, err := g.file.Read()
+	if err != nil {
+		return nil, err
+	}
+	v := g.index(&l)
+	v.info, v.settled = info, settled
+	g.cached.Store(v)
+	return v, nil
+}
+
+func unchanged(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && os.SameFile(a, b)
+}
+
+func (g *Guard) index(l *ledger) *view {
+	v := &view{
+		tokens: map[string]credentialID{},
+		paths:  map[digest]credentialID{},
+		grants: map[string]signedIn{},
+		live:   map[digest]bool{},
+	}
+	add := func(secret string, caller Caller) credentialID {
+		id := credentialID{digestOf(secret), caller}
+		v.live[id.digest] = true
+		return id
+	}
+	if token := g.gatewayToken(l); token != "" {
+		v.tokens[""] = add(token, Caller{Principal: "token", Name: "bearer token"})
+	}
+	for name, token := range l.Tokens {
+		if name != "" {
+			v.tokens[name] = add(token, Caller{Principal: "token:" + name, Name: "token of " + name, Endpoint: name})
+		}
+	}
+	for name, path := range l.Paths {
+		id := add(path, Caller{Principal: "url:" + name, Name: "URL of " + name, Endpoint: name})
+		v.paths[id.digest] = id
+	}
+	owner := g.owner(l)
+	for _, gr := range l.Grants {
+		if gr.Owner == owner {
+			caller := Caller{Principal: "grant:" + gr.ID, Name: gr.Client, Endpoint: gr.Endpoint}
+			v.grants[gr.ID] = signedIn{add(gr.ID, caller), gr.Origin}
+		}
+	}
+	return v
+}
+
+// gatewayToken returns the token that opens everything, or "" if none does.
+func (g *Guard) gatewayToken(l *ledger) string {
+	switch {
+	case g.envToken != "":
+		return g.envToken
+	case g.server.Auth.Mode == config.AuthNone || g.oidc != nil:
+		return ""
+	}
+	return l.Tokens[""]
+}
+
+// owner is the fingerprint under which grants are made, and without which they end.
+func (g *Guard) owner(l *ledger) string { return g.fingerprint(g.gatewayToken(l)) }
+
+func (g *Guard) fingerprint(text string) string {
+	mac := hmac.New(sha256.New, []byte(g.key))
+	mac.Write([]byte("fingerprint " + text))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:16])
+}
