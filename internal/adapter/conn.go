@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -9,6 +10,8 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -25,7 +28,7 @@ type Conn struct {
 func Connect(inst Instance, receive func(message []byte)) (*Conn, error) {
 	p := &pipe{receive: receive, incoming: make(chan jsonrpc.Message, 64), done: make(chan struct{})}
 	server := inst.Server()
-	server.AddReceivingMiddleware(containPanics)
+	server.AddReceivingMiddleware(containPanics, p.answerDirectly)
 	session, err := server.Connect(context.Background(), p, nil)
 	if err != nil {
 		_ = inst.Close()
@@ -104,14 +107,51 @@ func (p *pipe) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (p *pipe) Write(_ context.Context, msg jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(msg)
-	if err != nil {
-		return err
+	if resp, ok := msg.(*jsonrpc.Response); ok && errors.Is(resp.Error, errAnswered) {
+		return nil
 	}
+	data, err := jsonrpc.EncodeMessage(msg)
+	if err == nil {
+		p.deliver(data)
+	}
+	return err
+}
+
+func (p *pipe) deliver(message []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.receive(data)
-	return nil
+	p.receive(message)
+}
+
+// errAnswered stands in, on the SDK's way out, for a result already delivered.
+// Its code is its own, since the SDK compares errors by code.
+var errAnswered = &jsonrpc.Error{Code: -1 << 30, Message: "already answered"}
+
+// answerDirectly renders a [Result] in one pass. The SDK would scan and copy it
+// at each of its layers, which for a large one takes longer than the query did.
+func (p *pipe) answerDirectly(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, req)
+		call, _ := req.(*mcp.CallToolRequest)
+		answer, _ := result.(*mcp.CallToolResult)
+		if err != nil || call == nil || answer == nil || ctx.Err() != nil {
+			return result, err
+		}
+		object, ok := plainResult(answer)
+		id, err := json.Marshal(call.ID.Raw())
+		if !ok || err != nil {
+			return result, err
+		}
+		b := make([]byte, 0, 128+len(object)*5/2)
+		b = append(append(b, `{"jsonrpc":"2.0","id":`...), id...)
+		b = append(b, `,"result":{"content":[{"type":"text","text":`...)
+		if b, err = jsontext.AppendQuote(b, object); err != nil {
+			return nil, err
+		}
+		b = append(append(b, `}],"structuredContent":`...), object...)
+		p.deliver(append(b, "}}"...))
+		return nil, errAnswered
+	}
 }
 
 func (p *pipe) Close() error {

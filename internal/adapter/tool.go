@@ -86,6 +86,15 @@ func Result(object []byte) *mcp.CallToolResult {
 	}
 }
 
+// plainResult returns the object of a result that is still as [Result] made it.
+func plainResult(r *mcp.CallToolResult) (object jsontext.Value, ok bool) {
+	if object, ok = r.StructuredContent.(jsontext.Value); !ok || r.IsError || r.Meta != nil || len(r.Content) != 1 {
+		return nil, false
+	}
+	text, ok := r.Content[0].(*mcp.TextContent)
+	return object, ok && text.Text == string(object)
+}
+
 // Failure returns err as a tool error, which the agent can read and act on.
 func Failure(err error) *mcp.CallToolResult {
 	var result mcp.CallToolResult

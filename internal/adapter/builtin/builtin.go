@@ -3,11 +3,20 @@ package builtin
 
 import (
 	"mcplug/internal/adapter"
+	"mcplug/internal/adapter/sqldb/mysql"
+	"mcplug/internal/adapter/sqldb/postgres"
+	"mcplug/internal/adapter/sqldb/sqlite"
+	"mcplug/internal/adapter/sqldb/sqlserver"
 )
 
 // Kinds returns every adapter, in the order in which to offer them.
 func Kinds() []adapter.Kind {
-	return []adapter.Kind{}
+	return []adapter.Kind{
+		postgres.Dialect.Kind(),
+		mysql.Dialect.Kind(),
+		sqlite.Dialect.Kind(),
+		sqlserver.Dialect.Kind(),
+	}
 }
 
 // Find returns the adapter that an entry's "adapter" key names.
