@@ -14,7 +14,7 @@ type Config struct {
 	// Path is absolute. The file does not exist if Embedded is set.
 	Path     string
 	Embedded bool
-	// Revision names the bytes that were read; see [File.Revision].
+	// Revision names the bytes that were read; see [Edit].
 	Revision string
 	Server   Server
 	// Entries are in the file's order. Disabled ones hold only Name, Disabled,
@@ -145,9 +145,10 @@ type Launch struct {
 
 // OAuth is an entry's pre-registered client. The zero value registers one at sign-in.
 type OAuth struct {
-	ClientID, ClientSecret string
-	Scopes                 []string
-	CallbackPort           int
+	ClientID     string   `json:"clientId,omitempty"`
+	ClientSecret string   `json:"clientSecret,omitempty"`
+	Scopes       []string `json:"scopes,omitempty"`
+	CallbackPort int      `json:"callbackPort,omitempty"`
 }
 
 // A Resolved is a [Launch] with its variables expanded and its paths absolute.

@@ -14,6 +14,9 @@ import (
 	"mcplug/internal/textfile"
 )
 
+// FileName is the usual name of a config file.
+const FileName = "mcplug.cfg.json"
+
 // maxFileMiB bounds the config and each file that it names.
 const maxFileMiB = 8
 
@@ -23,7 +26,7 @@ func DefaultPath() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the config directory: %w; name a file with -config", err)
 	}
-	return filepath.Join(dir, "mcplug", "mcplug.cfg.json"), nil
+	return filepath.Join(dir, "mcplug", FileName), nil
 }
 
 // Locate returns path made absolute, or the default path if it is empty.

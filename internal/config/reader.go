@@ -82,8 +82,8 @@ func (p *parser) members(v value) []value {
 	var members []value
 	seen := make(map[string]bool, len(v.Children))
 	for _, n := range v.Children {
-		if strings.HasPrefix(n.Key, "//") && n.Kind == jsonc.String {
-			continue // how people comment in plain JSON
+		if isComment(n) {
+			continue
 		}
 		if seen[n.Key] {
 			p.failf(v.child(n), "is given twice; merge the two or remove one")
@@ -93,6 +93,11 @@ func (p *parser) members(v value) []value {
 		members = append(members, v.child(n))
 	}
 	return members
+}
+
+// isComment reports whether a member is one of the ways to comment in plain JSON.
+func isComment(n *jsonc.Node) bool {
+	return n.Kind != jsonc.Object && (strings.HasPrefix(n.Key, "//") || n.Key == "$comment" || n.Key == "_comment")
 }
 
 // object reads each member with its field. A null member counts as absent.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/base64"
+	"errors"
 	"maps"
 	"net/url"
 	"regexp"
@@ -32,11 +33,14 @@ func (s secretSet) list() []string { return slices.Sorted(maps.Keys(s)) }
 
 // HoldsSecrets reports whether a secret is written out in the file itself.
 func (c *Config) HoldsSecrets() bool {
+	return slices.ContainsFunc(c.Entries, func(e *Entry) bool { return len(e.Launch.WrittenSecrets()) > 0 })
+}
+
+// WrittenSecrets returns the secrets that are written out, and not left to a variable.
+func (l Launch) WrittenSecrets() []string {
 	var s secretSet
-	for _, e := range c.Entries {
-		s.launch(e.Launch)
-	}
-	return slices.ContainsFunc(s.list(), func(value string) bool { return !strings.Contains(value, "${") })
+	s.launch(l)
+	return slices.DeleteFunc(s.list(), func(value string) bool { return strings.Contains(value, "${") })
 }
 
 func (s *secretSet) launch(l Launch) {
@@ -136,6 +140,40 @@ func userinfoEnd(rest string) int {
 		return -1 // a host, with or without its port
 	}
 	return strings.LastIndexByte(rest, '@')
+}
+
+// ReplacePasswords returns a database's URL with each password in it, unescaped,
+// given to replace. A password that is already a variable stays.
+func ReplacePasswords(dsn string, replace func(password string) string) (string, error) {
+	swap := func(written string, unescape func(string) (string, error)) string {
+		if written == "" || strings.Contains(written, "${") {
+			return written
+		}
+		if plain, err := unescape(written); err == nil {
+			return replace(plain)
+		}
+		return replace(written)
+	}
+	scheme, rest, _ := strings.Cut(dsn, "://")
+	at := userinfoEnd(rest)
+	location, query, hasQuery := strings.Cut(rest[at+1:], "?")
+	if strings.Contains(location, "@") {
+		return "", errors.New("it is not clear where the password ends; write each @ in it as %40 and each / as %2F")
+	}
+	userinfo := rest[:at+1]
+	if user, password, ok := strings.Cut(strings.TrimSuffix(userinfo, "@"), ":"); ok && !strings.Contains(user, "${") {
+		userinfo = user + ":" + swap(password, url.PathUnescape) + "@"
+	}
+	if hasQuery {
+		pairs := strings.Split(query, "&")
+		for i, pair := range pairs {
+			if name, value, _ := strings.Cut(pair, "="); isPasswordKey(name) {
+				pairs[i] = name + "=" + swap(value, url.QueryUnescape)
+			}
+		}
+		location += "?" + strings.Join(pairs, "&")
+	}
+	return scheme + "://" + userinfo + location, nil
 }
 
 func (s *secretSet) escaped(value string, unescape func(string) (string, error)) {

@@ -55,9 +55,6 @@ func keysOf(fields []field) []string {
 // unknown judges a key that its block does not take. Only blocks that other
 // clients also write may hold one, and only if it is not meant for us.
 func (p *parser) unknown(v value, b block, fields []field) {
-	if v.Key == "$comment" || v.Key == "_comment" {
-		return
-	}
 	if !foreign(b, v.Key) {
 		if hint := meant(v, b, keysOf(fields)); hint != "" {
 			p.failf(v, "unknown key%s", hint)

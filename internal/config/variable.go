@@ -149,7 +149,8 @@ func endsInPassword(start string) bool {
 		name, ok := strings.CutSuffix(rest[i+1:], "=")
 		return ok && isPasswordKey(name)
 	}
-	return isURL && strings.HasSuffix(rest, ":") && !strings.ContainsAny(rest, "@/")
+	user, ok := strings.CutSuffix(rest, ":")
+	return isURL && ok && !strings.ContainsAny(user, ":/")
 }
 
 func (x *expander) lookup(key, body string) string {

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v3"
+
+	"mcplug/internal/config"
+)
+
+func init() { register(initCommand) }
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "init",
+		Category:    groupServers,
+		Usage:       "write a starter config",
+		Description: "An existing file is left alone.\n\nExample:\n  plug init -path ./mcplug.cfg.json",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "path", Usage: "write the file at `PATH`, or in that directory", TakesFile: true},
+			jsonFlag(),
+		},
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			if _, err := arguments(cmd, 0, 0); err != nil {
+				return err
+			}
+			path, err := config.Locate(cmp.Or(cmd.String("path"), cmd.String("config")))
+			if err != nil {
+				return err
+			}
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				path = filepath.Join(path, config.FileName)
+			}
+			created, err := config.Init(path)
+			if err != nil {
+				return err
+			}
+			result := struct {
+				Path    string `json:"path"`
+				Created bool   `json:"created"`
+			}{path, created}
+			return report(cmd, result, func() {
+				if !created {
+					fmt.Println(path, "already exists; left as it is")
+					return
+				}
+				fmt.Println("wrote", path)
+				fmt.Fprintln(os.Stderr, "Next: `plug add` or `plug import` some servers, then `plug ls`.")
+			})
+		},
+	}
+}
