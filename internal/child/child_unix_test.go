@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -43,9 +44,13 @@ func readLine(t *testing.T, p *Process) string {
 // awaitGone counts a zombie as gone, since not every init reaps promptly.
 func awaitGone(t *testing.T, pid string) {
 	t.Helper()
+	id, err := strconv.Atoi(pid)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
-		if len(state) == 0 || state[0] == 'Z' {
+		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+		if syscall.Kill(id, 0) != nil || strings.Contains(string(stat), ") Z ") {
 			return
 		} else if time.Now().After(deadline) {
 			t.Fatalf("process %s is still running", pid)
