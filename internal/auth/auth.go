@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -79,16 +78,17 @@ func New(o Options) (*Guard, error) {
 		access:  o.Key.Sealer("oauth access token"),
 		refresh: o.Key.Sealer("oauth refresh token"),
 	}
+	if err := checkPublicURL(o.Server); err != nil {
+		return nil, err
+	}
 	var err error
 	switch a := o.Server.Auth; {
-	case a.Mode == config.AuthNone && o.Server.Transport == config.Ngrok:
-		err = errors.New(`server.auth.mode "none" would open every tool to the internet through ngrok; remove the auth block to get a generated token`)
 	case a.Mode == config.AuthNone:
 	case a.Mode == config.AuthOIDC:
-		g.oidc, err = newOIDCVerifier(a)
+		g.oidc = newOIDCVerifier(a)
 	case a.TokenEnv != "":
 		g.envToken, err = tokenFromEnv(a.TokenEnv)
-	case !Open(o.Server) || o.Server.Transport == config.Ngrok:
+	case !open(a, o.Server.Public()):
 		_, err = Token(o.Store, "")
 	}
 	if err == nil {
@@ -112,11 +112,25 @@ func tokenFromEnv(name string) (string, error) {
 	return token, nil
 }
 
+// UsesGeneratedToken returns nil if the gateway's [Token] is one that it could
+// ask for, and else an error that says what it takes instead.
+func UsesGeneratedToken(s config.Server) error {
+	switch a := s.Auth; {
+	case a.Mode == config.AuthNone:
+		return errors.New(`the gateway takes no token, because server.auth.mode is "none"; set it to "bearer" to get one`)
+	case a.Mode == config.AuthOIDC:
+		return fmt.Errorf("the gateway has no token of its own; clients get theirs from %s", a.Issuer)
+	case a.TokenEnv != "":
+		return fmt.Errorf("the gateway's token is the value of %s; to replace it, change that and restart plug", a.TokenEnv)
+	}
+	return nil
+}
+
 // PublicListener reports whether the listener at addr can be reached from other
 // machines. A tunnel beside it does not make it so.
 func PublicListener(s config.Server) bool {
-	host, _, _ := net.SplitHostPort(s.Addr)
-	return s.PublicURL != "" || !oauthclient.Loopback(host)
+	s.Transport = config.HTTP
+	return s.Public()
 }
 
 // Open reports whether the all-in-one URL at addr admits whoever can reach it.

@@ -110,7 +110,7 @@ func (s *site) readRequest(r *http.Request) (req request, err error) {
 // The bare origin, which some clients send, is the all-in-one URL.
 func (s *site) endpointAt(r *http.Request, v *view, resource string) (endpoint string, ok bool) {
 	u, err := url.Parse(resource)
-	if err != nil || u.Host == "" || originOf(resource) != s.origin(r) {
+	if err != nil || originOf(resource) != s.origin(r) {
 		return "", false
 	}
 	door, ok := s.door(v, u.Path)

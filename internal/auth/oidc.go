@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -42,11 +41,8 @@ type verified struct {
 	recheck time.Time
 }
 
-func newOIDCVerifier(a config.Auth) (*oidcVerifier, error) {
-	if a.Issuer == "" || a.Audience == "" || len(a.AllowedEmails)+len(a.AllowedSubjects) == 0 {
-		return nil, errors.New(`server.auth.mode "oidc" needs issuer, audience, and allowed_emails or allowed_subjects`)
-	}
-	return &oidcVerifier{auth: a, keys: newProviderKeys(a), verified: map[string]verified{}}, nil
+func newOIDCVerifier(a config.Auth) *oidcVerifier {
+	return &oidcVerifier{auth: a, keys: newProviderKeys(a), verified: map[string]verified{}}
 }
 
 func (o *oidcVerifier) verify(ctx context.Context, raw string) (pass, error) {

@@ -3,8 +3,10 @@ package auth
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 
 	"mcplug/internal/config"
@@ -20,8 +22,33 @@ type URLs struct {
 	Public string `json:"public,omitempty"`
 }
 
+// Best is the URL to hand to a client: the public one if there is one.
+func (u URLs) Best() string { return cmp.Or(u.Public, u.Local) }
+
+// CheckEndpoint returns an error unless name is that of an enabled server or an endpoint.
+func CheckEndpoint(cfg *config.Config, name string) error {
+	var names []string
+	for _, entry := range cfg.Entries {
+		if !entry.Disabled {
+			names = append(names, entry.Name)
+		} else if entry.Name == name {
+			return fmt.Errorf("the server %q is disabled; run `plug enable %s`", name, name)
+		}
+	}
+	for _, endpoint := range cfg.Endpoints {
+		names = append(names, endpoint.Name)
+	}
+	switch {
+	case slices.Contains(names, name):
+		return nil
+	case len(names) == 0:
+		return fmt.Errorf("%s has no servers; add one with `plug add`", cfg.Path)
+	}
+	return fmt.Errorf("no server or endpoint is named %q; choose from %s", name, strings.Join(names, ", "))
+}
+
 // PrivateURLs returns the private URLs of a server or endpoint, and makes their
-// token on first use. The caller checks that the name is in the config.
+// token on first use.
 func PrivateURLs(store *state.Store, s config.Server, endpoint string) (URLs, error) {
 	return privateURLs(store, s, endpoint, false)
 }
@@ -69,12 +96,25 @@ func tunnelFile(store *state.Store) state.File[string] {
 	return state.File[string]{Path: store.Path("tunnel.json"), Version: 1}
 }
 
-// originOf returns the scheme and host of a URL, or of a bare domain.
-func originOf(address string) string {
-	if u, err := url.Parse(address); err == nil && u.Host != "" {
-		return u.Scheme + "://" + strings.ToLower(u.Host)
+// checkPublicURL refuses a path prefix, since clients look for the well-known
+// documents at the root and compare the URL in them with their own.
+func checkPublicURL(s config.Server) error {
+	if u, err := url.Parse(s.PublicURL); err == nil && u.Path != "" && u.Path != s.Path {
+		return fmt.Errorf("server.public_url has the path %s, but MCP is served at %s; make public_url %s, put the whole path in server.path, and have the proxy pass it on unchanged", u.Path, s.Path, originOf(s.PublicURL))
 	}
-	return "https://" + strings.TrimSuffix(address, "/")
+	return nil
+}
+
+// originOf returns a URL's scheme and host as a client would write them, or "".
+func originOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	if u.Scheme == "https" {
+		u.Host = strings.TrimSuffix(u.Host, ":443")
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Host)
 }
 
 // dialable turns "every interface" into an address that a client can use.
