@@ -61,6 +61,10 @@ func (s *site) admit(r *http.Request, path string) (pass, error) {
 	if private == "" && s.open {
 		return pass{}, nil
 	}
+	// Nothing in the state directory can withdraw a token from the environment.
+	if private == "" && s.envToken != "" && s.envDigest.equal(digestOf(bearerToken(r))) {
+		return pass{caller: tokenHolder}, s.guess(r, true)
+	}
 	v, err := s.view()
 	if err != nil {
 		return pass{}, err
@@ -79,9 +83,8 @@ func (s *site) admit(r *http.Request, path string) (pass, error) {
 
 // identify judges the Authorization header of a request to an endpoint.
 func (s *site) identify(r *http.Request, v *view, endpoint string) (pass, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	token = strings.TrimSpace(token)
-	if !strings.EqualFold(scheme, "Bearer") || token == "" {
+	token := bearerToken(r)
+	if token == "" {
 		return pass{}, errNoToken
 	}
 	own, right := v.tokens[endpoint]
@@ -115,6 +118,13 @@ func (s *site) identify(r *http.Request, v *view, endpoint string) (pass, error)
 		return pass{}, invalidToken("a private URL takes its own token, which `plug token NAME` prints")
 	}
 	return pass{}, invalidToken("that is not the gateway's bearer token")
+}
+
+func bearerToken(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
 }
 
 // A ticket is a sealed grant id and a number: the expiry of an access token, or

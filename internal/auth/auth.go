@@ -57,8 +57,9 @@ type Guard struct {
 	cached atomic.Pointer[view]
 
 	// envToken is the value of token_env, which replaces the generated token.
-	envToken string
-	oidc     *oidcVerifier // nil in other modes
+	envToken  string
+	envDigest digest
+	oidc      *oidcVerifier // nil in other modes
 
 	clients                *oauthclient.Registry
 	codes, access, refresh seal.Sealer
@@ -88,6 +89,7 @@ func New(o Options) (*Guard, error) {
 		g.oidc = newOIDCVerifier(a)
 	case a.TokenEnv != "":
 		g.envToken, err = tokenFromEnv(a.TokenEnv)
+		g.envDigest = digestOf(g.envToken)
 	case !open(a, o.Server.Public()):
 		_, err = Token(o.Store, "")
 	}

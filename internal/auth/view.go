@@ -28,6 +28,9 @@ func digestOf(secret string) digest {
 
 func (d digest) equal(other digest) bool { return subtle.ConstantTimeCompare(d[:], other[:]) == 1 }
 
+// tokenHolder is whoever sends the gateway's own token.
+var tokenHolder = Caller{Principal: "token", Name: "bearer token"}
+
 // A view is the ledger at one moment, indexed for requests. It is never changed.
 type view struct {
 	info    fs.FileInfo // nil if there was no file
@@ -93,7 +96,7 @@ func (g *Guard) index(l *ledger) *view {
 		return id
 	}
 	if token := g.gatewayToken(l); token != "" {
-		v.tokens[""] = add(token, Caller{Principal: "token", Name: "bearer token"})
+		v.tokens[""] = add(token, tokenHolder)
 	}
 	for name, token := range l.Tokens {
 		if name != "" {
