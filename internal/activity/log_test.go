@@ -3,6 +3,7 @@ package activity
 import (
 	"bytes"
 	"database/sql"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -23,6 +24,8 @@ func TestMain(m *testing.M) {
 		writeUntilEOF(path)
 		return
 	}
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "300")
 	goleak.VerifyTestMain(m)
 }
 
@@ -200,7 +203,11 @@ func idleWriter(t testing.TB, opts Options) *writer {
 	if err := w.open(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(w.finish)
+	t.Cleanup(func() {
+		if w.out != nil {
+			w.finish()
+		}
+	})
 	return w
 }
 

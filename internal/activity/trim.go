@@ -79,9 +79,7 @@ func (t *trimmer) expire(own Options, now time.Time) (next time.Time, err error)
 		if err := t.shrink(); err != nil {
 			return next, err
 		}
-		if err := t.emptyWAL(); err != nil {
-			return now.Add(time.Minute), nil //nolint:nilerr // a reader is in the way, and later writes replace the WAL anyway
-		}
+		_ = t.emptyWAL() // if a reader is in the way, later writes replace the WAL
 	}
 	return now.Add(wait), nil
 }

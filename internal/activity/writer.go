@@ -74,6 +74,7 @@ func (w *writer) finish() {
 	}
 	if w.out != nil {
 		w.out.close()
+		w.out = nil
 	}
 	if lost := w.log.Lost(); lost > 0 {
 		w.log.opts.Logger.Warn("some requests are missing from the activity log", "lost", lost)

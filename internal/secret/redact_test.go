@@ -2,6 +2,7 @@ package secret
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"net/url"
 	"strings"
@@ -11,6 +12,12 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "5000")
+	m.Run()
+}
 
 func quoted(s string) string {
 	data, _ := json.Marshal(s)
