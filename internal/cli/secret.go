@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/urfave/cli/v3"
+	"golang.org/x/term"
+
+	"mcplug/internal/config"
+	"mcplug/internal/secret"
+	"mcplug/internal/state"
+	"mcplug/internal/textfile"
+)
+
+func init() { register(secretCommand) }
+
+func secretCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "secret",
+		Category:    groupAccess,
+		Usage:       "keep values for ${keyring:NAME} in the OS keyring",
+		Description: "Example:\n  plug secret set github",
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			return usagef(cmd, "want set, rm or ls")
+		},
+		Commands: []*cli.Command{{
+			Name:        "set",
+			Usage:       "store a value, read from a prompt or stdin",
+			ArgsUsage:   "NAME",
+			Description: "Example:\n  gh auth token | plug secret set github",
+			Action:      setSecret,
+		}, {
+			Name:        "rm",
+			Usage:       "delete a value",
+			ArgsUsage:   "NAME",
+			Description: "Example:\n  plug secret rm github",
+			Action:      removeSecret,
+		}, {
+			Name:        "ls",
+			Usage:       "list the names, never the values",
+			Description: "Example:\n  plug secret ls -json",
+			Flags:       []cli.Flag{jsonFlag()},
+			Action:      listSecrets,
+		}},
+	}
+}
+
+// sharedStore opens the state directory without reading the config, so that
+// what every config shares stays within reach while one is broken.
+func sharedStore(cmd *cli.Command) (*state.Store, error) {
+	path, err := config.Locate(cmd.String("config"))
+	if err != nil {
+		return nil, err
+	}
+	return state.Open(path)
+}
+
+func setSecret(ctx context.Context, cmd *cli.Command) error {
+	if cmd.NArg() > 1 { // not left to arguments, which would print the value
+		return usagef(cmd, "give the value at the prompt or on stdin: an argument shows in ps and in the shell's history")
+	}
+	args, err := arguments(cmd, 1, 1)
+	if err != nil {
+		return err
+	}
+	name := args[0]
+	if err := secret.CheckName(name); err != nil {
+		return usagef(cmd, "%w", err)
+	}
+	store, err := sharedStore(cmd)
+	if err != nil {
+		return err
+	}
+	value, err := readSecret(ctx, name)
+	if err != nil {
+		return err
+	}
+	vault := secret.Open(store)
+	place, err := vault.Set(name, value)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Stored %s. In the config it is ${keyring:%[1]s}; a running server gets it with `plug restart`.\n", name)
+	if place == secret.File {
+		fmt.Fprintln(os.Stderr, vault.FileNotice())
+	}
+	return nil
+}
+
+func readSecret(ctx context.Context, name string) (string, error) {
+	fd := int(os.Stdin.Fd())
+	if !term.IsTerminal(fd) {
+		data, err := textfile.ReadAll(os.Stdin, "stdin", secret.MaxValue>>20)
+		return strings.TrimRight(string(textfile.Decode(data)), "\r\n"), err
+	}
+	// Raw mode, because a terminal's own line editing cuts a long paste short without a word.
+	saved, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer fmt.Fprintln(os.Stderr)
+	defer func() { _ = term.Restore(fd, saved) }()
+	fmt.Fprintf(os.Stderr, "Value of %s (not shown): ", name)
+	var value string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = readHidden(os.Stdin)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return "", errNotStored
+	}
+}
+
+var errNotStored = errors.New("stopped; nothing was stored")
+
+// readHidden reads one line from a raw terminal.
+func readHidden(in io.Reader) (string, error) {
+	const ctrlC, ctrlD, ctrlU, del = 3, 4, 21, 127
+	var line []byte
+	for buf := make([]byte, 64<<10); len(line) <= secret.MaxValue; {
+		n, err := in.Read(buf)
+		if err != nil {
+			return "", errNotStored
+		}
+		for i, c := range buf[:n] {
+			switch c {
+			case '\r', '\n':
+				if strings.TrimSpace(string(buf[i:n])) != "" {
+					return "", errors.New("that has several lines; pipe it in instead, as in `plug secret set NAME < FILE`")
+				}
+				return string(line), nil
+			case ctrlC, ctrlD:
+				return "", errNotStored
+			case ctrlU:
+				line = nil
+			case del, '\b':
+				chars := []rune(string(line))
+				line = []byte(string(chars[:max(len(chars)-1, 0)]))
+			default:
+				line = append(line, c)
+			}
+		}
+	}
+	return string(line), nil // which the vault refuses
+}
+
+func removeSecret(_ context.Context, cmd *cli.Command) error {
+	args, err := arguments(cmd, 1, 1)
+	if err != nil {
+		return err
+	}
+	store, err := sharedStore(cmd)
+	if err != nil {
+		return err
+	}
+	if err := secret.Open(store).Delete(args[0]); err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Removed %s.\n", args[0])
+	return nil
+}
+
+func listSecrets(_ context.Context, cmd *cli.Command) error {
+	if _, err := arguments(cmd, 0, 0); err != nil {
+		return err
+	}
+	store, err := sharedStore(cmd)
+	if err != nil {
+		return err
+	}
+	items, err := secret.Open(store).List()
+	if err != nil {
+		return err
+	}
+	return report(cmd, items, func() {
+		if len(items) == 0 {
+			fmt.Fprintln(os.Stderr, "No secrets. Add one with `plug secret set NAME`.")
+			return
+		}
+		w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(w, "NAME\tKEPT IN\tUPDATED")
+		for _, item := range items {
+			fmt.Fprintf(w, "%s\t%s\t%s\n", item.Name, item.Place, item.Updated.Local().Format(time.DateTime))
+		}
+		w.Flush()
+	})
+}
