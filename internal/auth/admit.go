@@ -76,13 +76,14 @@ func (s *site) admit(r *http.Request, path string) (pass, error) {
 	if private != "" && !s.public {
 		return pass{caller: door.caller, url: door.digest}, nil
 	}
-	p, err := s.identify(r, v, door.caller.Endpoint)
+	p, err := s.identify(r, v, door.caller.Endpoint, private)
 	p.url = door.digest
 	return p, err
 }
 
-// identify judges the Authorization header of a request to an endpoint.
-func (s *site) identify(r *http.Request, v *view, endpoint string) (pass, error) {
+// identify judges the Authorization header of a request to an endpoint, whose
+// URL ends in private.
+func (s *site) identify(r *http.Request, v *view, endpoint, private string) (pass, error) {
 	token := bearerToken(r)
 	if token == "" {
 		return pass{}, errNoToken
@@ -91,7 +92,7 @@ func (s *site) identify(r *http.Request, v *view, endpoint string) (pass, error)
 	right = right && own.digest.equal(digestOf(token))
 	if !right {
 		if s.oidc != nil {
-			p, err := s.oidc.verify(r.Context(), token)
+			p, err := s.oidc.verify(r.Context(), token, private)
 			p.caller.Endpoint = endpoint
 			return p, err
 		}

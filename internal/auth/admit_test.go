@@ -183,7 +183,7 @@ func TestProtect(t *testing.T) {
 	r := newRig(t, config.Server{})
 	h := r.guard.Protect(Site{URL: publicOrigin, Public: true}, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	for token, status := range map[string]int{r.token(""): 200, "": 401, r.token("a"): 401, r.signIn(allPublic, r.token("")).access: 403} {
-		req, w := httptest.NewRequest("GET", publicOrigin+"/metrics", nil), httptest.NewRecorder()
+		req, w := httptest.NewRequest(http.MethodGet, publicOrigin+"/metrics", nil), httptest.NewRecorder()
 		req.Header.Set("Authorization", "Bearer "+token)
 		h.ServeHTTP(w, req)
 		r.want(token, reply{w}, status)

@@ -16,7 +16,7 @@ func BenchmarkRepeatCall(b *testing.B) {
 	run := func(name string, r *rig, target, token string) {
 		long := time.Now().Add(-time.Hour)
 		_ = os.Chtimes(r.guard.file.Path, long, long)
-		req, w := httptest.NewRequest("POST", target, nil), httptest.NewRecorder()
+		req, w := httptest.NewRequest(http.MethodPost, target, nil), httptest.NewRecorder()
 		req.Header.Set("Authorization", "Bearer "+token)
 		h := r.guard.Handler(Site{URL: originOf(target), Public: req.TLS != nil}, func(http.ResponseWriter, *http.Request, Caller) {})
 		b.Run(name, func(b *testing.B) {

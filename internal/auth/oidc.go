@@ -37,44 +37,44 @@ type oidcVerifier struct {
 }
 
 type verified struct {
-	pass    pass
-	recheck time.Time
+	pass     pass
+	audience []string
+	recheck  time.Time
 }
 
 func newOIDCVerifier(a config.Auth) *oidcVerifier {
 	return &oidcVerifier{auth: a, keys: newProviderKeys(a), verified: map[string]verified{}}
 }
 
-func (o *oidcVerifier) verify(ctx context.Context, raw string) (pass, error) {
+// verify judges a token at the URL that ends in private; "" is the all-in-one URL.
+func (o *oidcVerifier) verify(ctx context.Context, raw, private string) (pass, error) {
 	if len(raw) > maxJWT {
 		return pass{}, invalidToken(fmt.Sprintf("the token is longer than %d bytes", maxJWT))
 	}
 	o.mu.RLock()
 	known := o.verified[raw]
 	o.mu.RUnlock()
-	if time.Now().Before(known.recheck) {
+	if time.Now().Before(known.recheck) && o.meantFor(known.audience, private) {
 		return known.pass, nil
 	}
 
-	keys := &keyLookup{keys: o.keys}
-	token, err := oidc.NewVerifier(o.auth.Issuer, keys, &oidc.Config{
-		ClientID: o.auth.Audience,
-		SupportedSigningAlgs: []string{
-			oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512,
-			oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA,
-		},
-	}).Verify(ctx, raw)
-	if keys.unreachable != nil {
-		return pass{}, fmt.Errorf("get the signing keys of %s: %w; check server.auth.issuer and jwks_url", o.auth.Issuer, keys.unreachable)
-	} else if err != nil {
-		return pass{}, invalidToken(err.Error())
+	token, err := o.parse(ctx, raw)
+	if err != nil {
+		return pass{}, err
+	}
+	if !o.meantFor(token.Audience, private) {
+		return pass{}, invalidToken(fmt.Sprintf("the token's audience must be %s, and is %q", o.auth.Audience, token.Audience))
 	}
 	caller, err := o.allowed(token)
 	if err != nil {
 		return pass{}, err
 	}
 
-	known = verified{pass{caller: caller, until: token.Expiry.Add(streamOvertime)}, time.Now().Add(min(verifiedFor, time.Until(token.Expiry)))}
+	known = verified{
+		pass:     pass{caller: caller, until: token.Expiry.Add(streamOvertime)},
+		audience: token.Audience,
+		recheck:  time.Now().Add(min(verifiedFor, time.Until(token.Expiry))),
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.verified) >= maxVerified {
@@ -82,6 +82,31 @@ func (o *oidcVerifier) verify(ctx context.Context, raw string) (pass, error) {
 	}
 	o.verified[raw] = known
 	return known.pass, nil
+}
+
+// parse checks a token's signature, issuer and times.
+func (o *oidcVerifier) parse(ctx context.Context, raw string) (*oidc.IDToken, error) {
+	keys := &keyLookup{keys: o.keys}
+	token, err := oidc.NewVerifier(o.auth.Issuer, keys, &oidc.Config{
+		SkipClientIDCheck: true, // see meantFor
+		SupportedSigningAlgs: []string{
+			oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512,
+			oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA,
+		},
+	}).Verify(ctx, raw)
+	if keys.unreachable != nil {
+		return nil, fmt.Errorf("get the signing keys of %s: %w; check server.auth.issuer and jwks_url", o.auth.Issuer, keys.unreachable)
+	} else if err != nil {
+		return nil, invalidToken(err.Error())
+	}
+	return token, nil
+}
+
+// meantFor reports whether a token is for this gateway, or for just this private
+// URL of it, which is what a provider that follows RFC 8707 will have been asked for.
+func (o *oidcVerifier) meantFor(audience []string, private string) bool {
+	return slices.Contains(audience, o.auth.Audience) ||
+		private != "" && slices.Contains(audience, strings.TrimSuffix(o.auth.Audience, "/")+"/"+private)
 }
 
 // allowed returns the token's holder if an allowlist names them.

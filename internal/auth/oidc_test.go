@@ -115,6 +115,10 @@ func TestOIDC(t *testing.T) {
 	r.want("our own sign-in", r.do("GET", publicOrigin+serverMetadataPath, ""), 404)
 	r.want("the local listener", r.do("POST", allLocal, ""), 401)
 	r.want("an endpoint's own token", r.call(r.urls("a").Public, r.token("a")), 200)
+	forA := p.token(claims{"aud": r.urls("a").Public})
+	r.want("made for a private URL", r.call(r.urls("a").Public, forA), 200)
+	r.want("then sent to another", r.call(r.urls("b").Public, forA), 401)
+	r.want("then sent to all", r.call(allPublic, forA), 401)
 	token := p.token(nil)
 	private, all, other := r.call(r.urls("a").Public, token), r.call(allPublic, token), r.call(allPublic, kim("kim@example.com", true))
 	if private.get("Endpoint") != "a" || all.get("Endpoint") != "" || all.get("Principal") == other.get("Principal") || other.get("Name") != "kim@example.com" {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -65,10 +66,8 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 
 // allow refuses a request whose method is not among methods.
 func allow(w http.ResponseWriter, r *http.Request, methods ...string) error {
-	for _, method := range methods {
-		if r.Method == method {
-			return nil
-		}
+	if slices.Contains(methods, r.Method) {
+		return nil
 	}
 	w.Header().Set("Allow", strings.Join(methods, ", "))
 	return &refusal{http.StatusMethodNotAllowed, "invalid_request", "use " + strings.Join(methods, " or ")}

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"sync"
 	"sync/atomic"
@@ -73,7 +74,7 @@ func TestSource(t *testing.T) {
 		{publicOrigin, "192.0.2.1:1", "192.0.2.7", "192.0.2.1"},
 		{"", "[2001:db8::1:2]:1", "", "2001:db8::"},
 	} {
-		req := httptest.NewRequest("GET", "/", nil)
+		req := httptest.NewRequest(http.MethodGet, "/", nil)
 		req.RemoteAddr = c.peer
 		req.Header.Set("X-Forwarded-For", c.forwarded)
 		s := site{Guard: &Guard{server: config.Server{PublicURL: c.publicURL}}}

@@ -86,9 +86,9 @@ func ownerOf(u *url.URL) string {
 	id, isConnector := strings.CutPrefix(uri, "https://chatgpt.com/connector/oauth/")
 	switch {
 	case uri == "https://chatgpt.com/connector_platform_oauth_redirect", isConnector && id != "" && !strings.ContainsAny(id, "./%?"):
-		return "ChatGPT"
+		return "ChatGPT's own address"
 	case uri == "https://claude.ai/api/mcp/auth_callback":
-		return "Claude"
+		return "Claude's own address"
 	case u.Scheme == "cursor":
 		return "Cursor, on this computer"
 	case isWeb(u) && Loopback(u.Hostname()):
