@@ -7,11 +7,21 @@ package glob
 import (
 	"errors"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
 // A Pattern is a glob that [Parse] accepted.
-type Pattern struct{ text string }
+type Pattern struct {
+	text, folded string
+	// lead and foldedLead are the lengths of their plain starts, which settle most matches.
+	lead, foldedLead int32
+}
+
+func compile(text string) Pattern {
+	folded := Fold(text)
+	return Pattern{text, folded, int32(plainLength(text)), int32(plainLength(folded))}
+}
 
 // Parse checks a pattern.
 func Parse(text string) (Pattern, error) {
@@ -21,13 +31,13 @@ func Parse(text string) (Pattern, error) {
 	if (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 {
 		return Pattern{}, errors.New(`the pattern ends in a lone backslash; double it or remove it`)
 	}
-	return Pattern{text}, nil
+	return compile(text), nil
 }
 
 var quoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
 
 // Literal returns the pattern that matches text and nothing else.
-func Literal(text string) Pattern { return Pattern{quoter.Replace(text)} }
+func Literal(text string) Pattern { return compile(quoter.Replace(text)) }
 
 // String returns the pattern as it is written in a config.
 func (p Pattern) String() string { return p.text }
@@ -38,36 +48,109 @@ func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
 // Match reports whether the pattern covers all of text. Only the latest star
 // is ever retried, so the cost is at worst the product of the two lengths.
 func (p Pattern) Match(text string) bool {
-	pattern := p.text
-	var afterStar, resume string
-	starred := false
-	for text != "" {
-		if pattern != "" {
-			switch c := pattern[0]; {
-			case c == '*':
-				if pattern = pattern[1:]; pattern == "" {
-					return true
-				}
-				starred, afterStar, resume = true, pattern, text
-				continue
-			case c == '?':
-				pattern, text = pattern[1:], dropRune(text)
-				continue
-			case c == '\\' && pattern[1] == text[0]:
-				pattern, text = pattern[2:], text[1:]
-				continue
-			case c != '\\' && c == text[0]:
-				pattern, text = pattern[1:], text[1:]
-				continue
-			}
+	if !strings.HasPrefix(text, p.text[:p.lead]) {
+		return false
+	}
+	pattern, text, ok := matchRun(p.text[p.lead:], text[p.lead:])
+	if !ok {
+		return false
+	}
+	for pattern != "" {
+		if pattern = pattern[1:]; pattern == "" {
+			return true
+		} else if pattern[0] == '*' {
+			continue
 		}
-		if !starred {
+		if pattern, text, ok = findRun(pattern, text); !ok {
 			return false
 		}
-		resume = dropRune(resume)
-		pattern, text = afterStar, resume
 	}
-	return strings.Trim(pattern, "*") == ""
+	return text == ""
+}
+
+// matchRun matches the pattern, as far as its first star, against the start
+// of text, and returns what is left of each.
+func matchRun(pattern, text string) (_, _ string, ok bool) {
+	for pattern != "" && pattern[0] != '*' {
+		switch c := pattern[0]; {
+		case text == "":
+			return pattern, text, false
+		case c == '?':
+			pattern, text = pattern[1:], dropRune(text)
+		case c == '\\' && pattern[1] == text[0]:
+			pattern, text = pattern[2:], text[1:]
+		case c != '\\' && c == text[0]:
+			pattern, text = pattern[1:], text[1:]
+		default:
+			return pattern, text, false
+		}
+	}
+	return pattern, text, true
+}
+
+// findRun is [matchRun] at the first place in text where it succeeds. The
+// pattern's last run must also end the text.
+func findRun(pattern, text string) (_, _ string, ok bool) {
+	plain := plainLength(pattern)
+	if plain == len(pattern) {
+		return "", "", strings.HasSuffix(text, pattern)
+	}
+	for {
+		skip := strings.Index(text, pattern[:plain])
+		if skip < 0 || text == "" {
+			return "", "", false
+		}
+		text = text[skip:]
+		if rest, left, ok := matchRun(pattern[plain:], text[plain:]); ok && (rest != "" || left == "") {
+			return rest, left, true
+		}
+		text = dropRune(text)
+	}
+}
+
+func plainLength(pattern string) (n int) {
+	for n < len(pattern) && !special(pattern[n]) {
+		n++
+	}
+	return n
+}
+
+func special(c byte) bool { return c == '*' || c == '?' || c == '\\' }
+
+// Extends reports whether the pattern could match a longer text that starts with prefix.
+func (p Pattern) Extends(prefix string) bool {
+	n := min(int(p.lead), len(prefix))
+	if p.text[:n] != prefix[:n] {
+		return false
+	}
+	pattern, text, ok := matchRun(p.text[n:], prefix[n:])
+	return pattern != "" && (ok || text == "")
+}
+
+// Wild reports whether the pattern has a wildcard.
+func (p Pattern) Wild() bool {
+	for i := 0; i < len(p.text); i++ {
+		if p.text[i] == '\\' {
+			i++
+		} else if special(p.text[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// Folded returns the pattern that ignores letter case in text from [Fold].
+func (p Pattern) Folded() Pattern { return Pattern{p.folded, p.folded, p.foldedLead, p.foldedLead} }
+
+// Fold gives every letter one case. Going through upper case also joins the
+// letters that some programs take for ASCII ones, such as the long s.
+func Fold(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
+		}
+	}
+	return strings.ToLower(text)
 }
 
 func dropRune(text string) string {
