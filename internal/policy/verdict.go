@@ -3,7 +3,8 @@ package policy
 // A Subject is one thing that a call would do: a SQL statement, one command of
 // a pipeline, or the whole call of an ordinary tool. Rules match each subject.
 type Subject struct {
-	// Text is what allow and deny rules match, and what "always allow" stores.
+	// Text is what allow and deny rules match, and what the owner is shown.
+	// An approval is narrower: it covers the whole call, never one subject.
 	Text string
 	// Aliases are other spellings that deny rules match as well, such as a
 	// statement without its comments and in upper case. They never allow.
