@@ -3,7 +3,6 @@ package activity
 import (
 	"bytes"
 	"database/sql"
-	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -14,20 +13,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"go.uber.org/goleak"
-
 	"mcplug/internal/secret"
 )
-
-func TestMain(m *testing.M) {
-	if path := os.Getenv("ACTIVITY_WRITER"); path != "" {
-		writeUntilEOF(path)
-		return
-	}
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "300")
-	goleak.VerifyTestMain(m)
-}
 
 func testOptions(t testing.TB) Options {
 	return Options{Path: filepath.Join(t.TempDir(), "a ?#%dir", FileName), Config: "/a.json", Logger: slog.New(slog.DiscardHandler)}
@@ -173,7 +160,7 @@ func TestLockedFileDelaysRowsAndCountsTheOverflow(t *testing.T) {
 		t.Errorf("lost %d", lost)
 	}
 	time.Sleep(busyWait + 3*tick) // so that, most times, a write has failed
-	tx.Rollback()
+	must(0, tx.Rollback())
 	eventually(t, "the rows are written", func() bool { return must(r.Lost()) == lost })
 	l.Close()
 	if n := len(list(r, Filter{})); n != calls-int(lost) {

@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// writeUntilEOF is a child process: it leaves one call running, makes others
+// WriteUntilEOF is a child process: it leaves one call running, makes others
 // until its stdin ends, and prints how many.
-func writeUntilEOF(path string) {
+func WriteUntilEOF(path string) {
 	l, client := Open(Options{Path: path, Config: "/a.json"}), fmt.Sprint(os.Getpid())
 	ended := make(chan struct{})
 	go func() {

@@ -104,9 +104,7 @@ func (r *Reader) records(bodies bool, rest string, args ...any) ([]Record, error
 	if bodies {
 		texts += ` request_json response_json`
 	}
-	for column := range strings.FieldsSeq(texts) {
-		query += `, coalesce(` + column + `, '')`
-	}
+	query += `, coalesce(` + strings.ReplaceAll(texts, ` `, `, ''), coalesce(`) + `, '')`
 	alive := map[int64]bool{}
 	return collect(r.db, func(rows *sql.Rows, rec *Record) error {
 		var (

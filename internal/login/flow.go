@@ -151,7 +151,7 @@ func (f *Flow) closeWhenDone() {
 	select {
 	case <-f.done:
 	case <-f.expiry.C:
-		f.end(func() error { return fmt.Errorf("nobody signed in within %v; start again", flowWait) })
+		_ = f.end(func() error { return fmt.Errorf("nobody signed in within %v; start again", flowWait) })
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()

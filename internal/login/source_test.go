@@ -17,12 +17,8 @@ import (
 	"mcplug/internal/secret"
 )
 
-func TestMain(m *testing.M) {
-	if os.Getenv("LOGIN_CHILD") == "" {
-		m.Run()
-		return
-	}
-	// A child holds a token, and has it rejected when its stdin ends.
+// Child is a process that holds a token, and has it rejected when its stdin ends.
+func Child() {
 	s := sourceAt(os.Args[1], config.Launch{URL: os.Args[2]})
 	token := must(s.Token(context.Background()))
 	fmt.Println(token)

@@ -2,7 +2,6 @@ package secret
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net/url"
 	"strings"
@@ -12,12 +11,6 @@ import (
 
 	"pgregory.net/rapid"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "5000")
-	m.Run()
-}
 
 func quoted(s string) string {
 	data, _ := json.Marshal(s)
