@@ -24,78 +24,79 @@ func (l *lexicon) aliases(list []string, text string, nested bool) []string {
 	return list
 }
 
-// plain puts one space in place of each run of space and comments. What an
-// executable comment holds is code, and stays.
+// plain puts one space in place of each run of space and comments, and between
+// a keyword and a quoted name. What an executable comment holds is code, and stays.
 func (l *lexicon) plain(text string) string {
 	var b strings.Builder
 	b.Grow(len(text))
-	end, marked := 0, false
+	var last token
+	skipTo, marked := 0, false
 	for t := range l.tokens(text) {
-		if t.kind == executable {
-			marked = true
+		switch {
+		case t.kind == executable:
+			marked, skipTo = true, len(text)-len(strings.TrimLeft(text[t.end():], "0123456789"))
+		case marked && strings.HasPrefix(text[t.pos:], "*/"):
+			marked, skipTo = false, t.pos+2
+		}
+		if t.end() <= skipTo || t.kind == stray {
 			continue
 		}
-		if marked && t.text == "*" && strings.HasPrefix(text[t.pos:], "*/") {
-			continue
+		if t.pos < skipTo { // the version runs into the first word
+			t.text, t.pos = text[skipTo:t.end()], skipTo
 		}
-		if marked && t.text == "/" && text[t.pos-1] == '*' {
-			marked = false
-			continue
-		}
-		if marked && text[t.pos-1] == '!' {
-			t.text = strings.TrimLeft(t.text, "0123456789") // the version
-		}
-		if t.text == "" {
-			continue
-		}
-		if t.pos > end && b.Len() > 0 {
+		touching := last.kind == word && t.kind == quoted && t.text[0] != '\'' || last.kind == quoted && t.kind == word
+		if b.Len() > 0 && (t.pos > last.end() || touching) {
 			b.WriteByte(' ')
 		}
 		b.WriteString(t.text)
-		end = t.pos + len(t.text)
+		last = t
 	}
 	return b.String()
 }
 
-// inner finds the statements within EXPLAIN or WITH: the bodies of the CTEs,
-// and what follows them. A wrong guess only gives deny rules more to match.
+// inner finds the statements within EXPLAIN or WITH: each runs from a verb to
+// the end of the brackets around it. A column named like a verb only gives deny
+// rules more to match.
 func (l *lexicon) inner(plain string) (found []string) {
-	// Only reads can be deeper than EXPLAIN (WITH x AS (…)), and the limit
-	// keeps the result linear in the text.
-	const deepest = 2
-	var starts [deepest + 1]int
+	// Past the budget only the heads are kept, so that the result stays linear
+	// in the text, yet no amount of padding hides a verb.
+	const head = 256
+	budget := 4 * len(plain)
+	starts := [][]int{nil} // for each open bracket
+	closeAt := func(end int) {
+		for _, start := range starts[len(starts)-1] {
+			text := trim(plain[start:end])
+			if budget -= len(text); budget < 0 {
+				text = text[:min(len(text), head)]
+			}
+			found = append(found, text)
+		}
+		starts = starts[:len(starts)-1]
+	}
 	var previous token
-	depth, tails := 0, 0
 	for t := range l.tokens(plain) {
 		switch {
 		case t.pos == 0 && !wraps(t):
 			return nil
 		case t.text == "(":
-			depth++
-		case t.text == ")" && depth > 0:
-			if depth <= deepest && starts[depth] > 0 {
-				found = append(found, trim(plain[starts[depth]:t.pos]))
-				starts[depth] = 0
-			}
-			depth--
-		case t.pos == 0 || depth > deepest || !isVerb(t):
-		case depth == 0 && tails < 3: // EXPLAIN, CREATE … AS, WITH …, DELETE
-			found = append(found, plain[t.pos:])
-			tails++
-		case depth > 0 && starts[depth] == 0 && (previous.text == "(" || previous.text == ")"):
-			if !t.is("WITH") {
-				starts[depth] = t.pos
-			}
+			starts = append(starts, nil)
+		case t.text == ")" && len(starts) > 1:
+			closeAt(t.pos)
+		case t.pos > 0 && isVerb(t) && !previous.isAny(".", "FOR"):
+			starts[len(starts)-1] = append(starts[len(starts)-1], t.pos)
 		}
 		previous = t
+	}
+	for len(starts) > 0 {
+		closeAt(len(plain))
 	}
 	return found
 }
 
 func wraps(t token) bool {
-	return t.text == "(" || slices.ContainsFunc([]string{"WITH", "EXPLAIN", "ANALYZE", "DESCRIBE", "DESC", "CREATE", "PREPARE", "COPY"}, t.is)
+	return t.text == "(" || t.isAny("WITH", "EXPLAIN", "ANALYZE", "DESCRIBE", "DESC", "CREATE", "PREPARE", "COPY")
 }
 
 func isVerb(t token) bool {
-	return slices.ContainsFunc([]string{"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "CREATE", "REFRESH", "EXECUTE", "WITH"}, t.is)
+	return t.isAny("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "CREATE", "REFRESH", "EXECUTE", "WITH")
 }

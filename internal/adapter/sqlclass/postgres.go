@@ -10,20 +10,19 @@ import (
 
 // Postgres classifies each statement of sql as PostgreSQL reads it with
 // standard_conforming_strings on. The result is never empty.
-func Postgres(sql string) []Statement { return postgres.classify(sql) }
+func Postgres(sql string) []Statement { return pgLexicon.classify(sql, parsePostgres) }
 
-var postgres = dialect{
-	lexicon: lexicon{quotes: `'"`, lineEnds: "\n\r", nestedComments: true, postgres: true},
-	parse:   parsePostgres,
-	judge:   judgePostgres,
+var pgLexicon = lexicon{
+	quotes: `'"`, lineEnds: "\n\r", nestedComments: true, postgres: true,
+	retried: []string{"SUBSTRING", "OVERLAY", "JSON_OBJECT"},
 }
 
-func parsePostgres(sql string) (trees []any, err error) {
+func parsePostgres(sql string, pieces []string) ([]part, error) {
 	result, err := parser.ParseToTree(sql)
-	for _, raw := range result.GetStmts() {
-		trees = append(trees, raw.Stmt)
+	if err != nil {
+		return nil, syntaxError(err)
 	}
-	return trees, err
+	return judgeEach(sql, pieces, result.Stmts, judgePostgres), nil
 }
 
 // pgJudge is the state of the walk over one statement.
@@ -34,9 +33,9 @@ type pgJudge struct {
 	scalars   map[string][]*pg.RangeFunction
 }
 
-func judgePostgres(f *finding, tree any) {
+func judgePostgres(f *finding, tree *pg.RawStmt) {
 	j := pgJudge{finding: f}
-	walk(tree, j.visit)
+	walk(tree.Stmt, j.visit)
 	for _, ref := range j.qualified {
 		j.qualifiedColumn(pgText(ref.Fields[0]), pgText(ref.Fields[1]))
 	}
@@ -52,7 +51,7 @@ func (j *pgJudge) visit(node any) bool {
 		}
 		return false
 	case *pg.FuncCall:
-		j.function(n.Funcname)
+		j.call(&pgNames, pgBuiltin(n.Funcname))
 	case *pg.A_Expr:
 		if !strings.Contains(n.Kind.String(), "BETWEEN") {
 			j.operator(n.Name)
@@ -67,7 +66,7 @@ func (j *pgJudge) visit(node any) bool {
 		j.rangeFunction(n)
 	case *pg.RangeTableSample:
 		if name := pgBuiltin(n.Method); name != "system" && name != "bernoulli" {
-			j.unknownFunction(name)
+			j.raise(Unknown, "%.80s is not a built-in sampling method", name)
 		}
 	case *pg.MultiAssignRef:
 		// Each column of SET (a, b) = (…) points to the one source.
@@ -88,14 +87,7 @@ func (j *pgJudge) visit(node any) bool {
 	case *pg.MergeStmt:
 		j.merge(n)
 	default:
-		switch kind := kindOf(node); {
-		case pgNodes.has(kind):
-		case strings.HasSuffix(kind, "Stmt"):
-			j.command(node)
-			return false
-		default:
-			j.unknownNode(node)
-		}
+		return j.other(&pgNames, node)
 	}
 	return true
 }
@@ -118,16 +110,6 @@ func (j *pgJudge) merge(n *pg.MergeStmt) {
 	}
 }
 
-func (j *pgJudge) function(parts []*pg.Node) {
-	switch name := pgBuiltin(parts); {
-	case pgFunctions.has(name):
-	case pgEffects.has(name):
-		j.raise(Destructive, "%s() has effects beyond its result", name)
-	default:
-		j.unknownFunction(name)
-	}
-}
-
 func (j *pgJudge) operator(parts []*pg.Node) {
 	if name := pgBuiltin(parts); name != "" && !pgOperators.has(name) {
 		j.raise(Unknown, "%.80s is not a built-in operator", name)
@@ -145,7 +127,7 @@ func (j *pgJudge) fields(n *pg.A_Indirection) {
 
 // pgAttribute reports whether name is harmless even if it is taken as a call.
 func pgAttribute(name string) bool {
-	return name == "" || pgResultColumns.has(name) || pgFunctions.has(name)
+	return name == "" || pgResultColumns.has(name) || pgNames.functions.has(name)
 }
 
 // rangeFunction notes a function in FROM that may return a plain value, for
@@ -197,10 +179,9 @@ func pgBuiltin(parts []*pg.Node) string {
 	}
 	names := make([]string, len(parts))
 	for i, part := range parts {
-		// A dot within a name must not pass for a qualifier.
-		names[i] = strings.ReplaceAll(pgText(part), ".", `\.`)
+		names[i] = pgText(part)
 	}
-	return strings.Join(names, ".")
+	return qualified(names)
 }
 
 func pgFilter(table *pg.RangeVar) filter {

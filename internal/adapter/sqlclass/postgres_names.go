@@ -1,7 +1,7 @@
 package sqlclass
 
-// pgNodes do nothing but hold other nodes.
-var pgNodes = set{words: `
+var pgNames = vocabulary{
+	nodes: set{words: `
 	SelectStmt VariableShowStmt List Integer Float Boolean BitString Alias ParamRef TypeCast TypeName
 	CollateClause A_Star A_Indices A_ArrayExpr ResTarget WindowDef RangeSubselect RangeTableFunc
 	RangeTableFuncCol ColumnDef IndexElem DefElem XmlSerialize XmlExpr GroupingSet GroupingFunc
@@ -12,16 +12,17 @@ var pgNodes = set{words: `
 	JsonArgument JsonFuncExpr JsonTablePathSpec JsonTable JsonTableColumn JsonKeyValue JsonParseExpr
 	JsonScalarExpr JsonSerializeExpr JsonObjectConstructor JsonArrayConstructor
 	JsonArrayQueryConstructor JsonAggConstructor JsonObjectAgg JsonArrayAgg
-`}
+`},
 
-// pgFunctions has four parts:
-//  1. What pg_proc of PostgreSQL 15 marks immutable or stable, less the support
-//     routines and those that use up a transaction id (txid_current), run a
-//     query given as text (ts_rewrite) or dump tables by name (table_to_xml).
-//  2. Volatile ones that only look at the clock, at sizes or at the server's state.
-//  3. Additions of versions 16 to 18.
-//  4. Pure functions of the extensions pg_trgm, fuzzystrmatch, unaccent and pgcrypto.
-var pgFunctions = set{words: `
+	// In five parts:
+	//  1. What pg_proc of PostgreSQL 15 marks immutable or stable, less the support
+	//     routines and those that use up a transaction id (txid_current), run a
+	//     query given as text (ts_rewrite) or dump tables by name (table_to_xml).
+	//  2. Support routines that queries also call by name.
+	//  3. Volatile ones that only look at the clock, at sizes or at the server's state.
+	//  4. Additions of versions 16 to 18.
+	//  5. Pure functions of common extensions.
+	functions: set{words: `
 	abbrev abs aclcontains acldefault aclexplode acos acosd acosh age area array_agg array_append
 	array_dims array_fill array_length array_lower array_ndims array_position array_positions
 	array_prepend array_remove array_replace array_to_json array_to_string array_to_tsvector
@@ -111,6 +112,10 @@ var pgFunctions = set{words: `
 	xml_is_well_formed xml_is_well_formed_content xml_is_well_formed_document xmlagg xmlcomment
 	xmlexists xpath xpath_exists
 
+	array_cat arraycontained arraycontains arrayoverlap jsonb_concat jsonb_contained jsonb_contains
+	jsonb_delete jsonb_delete_path jsonb_exists jsonb_exists_all jsonb_exists_any starts_with textcat
+	timezone information_schema._pg_expandarray
+
 	clock_timestamp current_query gen_random_uuid random timeofday pg_blocking_pids
 	pg_safe_snapshot_blocking_pids pg_collation_actual_version pg_control_checkpoint pg_control_init
 	pg_control_recovery pg_control_system pg_current_wal_flush_lsn pg_current_wal_insert_lsn
@@ -127,25 +132,30 @@ var pgFunctions = set{words: `
 	unicode_assigned unicode_version uuid_extract_timestamp uuid_extract_version uuidv4 uuidv7 xmltext
 
 	similarity word_similarity strict_word_similarity show_trgm levenshtein levenshtein_less_equal
-	soundex difference metaphone dmetaphone dmetaphone_alt unaccent digest hmac
-`}
+	soundex difference metaphone dmetaphone dmetaphone_alt unaccent digest hmac akeys avals
+	hstore_to_json hstore_to_jsonb skeys svals nlevel subltree subpath cosine_distance inner_product
+	l2_distance vector_dims time_bucket st_area st_asewkt st_asgeojson st_astext st_buffer st_centroid
+	st_contains st_covers st_distance st_distancesphere st_dwithin st_envelope st_geogfromtext
+	st_geohash st_geometrytype st_geomfromgeojson st_geomfromtext st_intersection st_intersects
+	st_isvalid st_length st_makeenvelope st_makepoint st_point st_setsrid st_simplify st_srid
+	st_transform st_union st_within st_x st_y
+`},
 
-// pgEffects only sharpens the reason: what is not in pgFunctions is refused anyway.
-var pgEffects = set{words: `
+	effects: set{words: `
 	nextval setval set_config setseed txid_current pg_current_xact_id pg_sleep pg_sleep_for
 	pg_sleep_until pg_notify pg_cancel_backend pg_terminate_backend pg_reload_conf pg_switch_wal
 	pg_stat_reset pg_advisory_lock pg_advisory_lock_shared pg_advisory_xact_lock
 	pg_advisory_xact_lock_shared pg_try_advisory_lock pg_try_advisory_xact_lock pg_advisory_unlock
 	pg_advisory_unlock_all pg_read_file pg_read_binary_file pg_ls_dir pg_stat_file lo_import lo_export
 	lo_create lo_unlink dblink dblink_exec dblink_connect
-`}
+`},
+}
 
 // pgOperators are those of pg_operator, then those that pg_trgm and pgvector add.
 var pgOperators = set{words: `
 	!! !~ !~* !~~ !~~* # ## #- #> #>> % & && &< &<| &> * *< *<= *<> *= *> *>= + - -> ->> -|- / < <-> <<
 	<<= <<| <= <> <@ <^ = > >= >> >>= >^ ? ?# ?& ?- ?-| ?| ?|| @ @-@ @> @? @@ @@@ ^ ^@ | |&> |/ |>> ||
-	||/ ~ ~* ~<=~ ~<~ ~= ~>=~ ~>~ ~~ ~~*
-	<% %> <<% %>> <<-> <->> <=> <#> <+>
+	||/ ~ ~* ~<=~ ~<~ ~= ~>=~ ~>~ ~~ ~~* <% %> <<% %>> <<-> <->> <=> <#> <+>
 `}
 
 // pgRowFunctions always return rows, never plain values.
@@ -167,4 +177,5 @@ var pgRowFunctions = set{words: `
 // apart with (f(x)).name. No function has one of these names.
 var pgResultColumns = set{words: `
 	key value grantor grantee privilege_type is_grantable option_name option_value relid word f1 f2 f3
+	n x
 `}

@@ -1,22 +1,11 @@
 package sqlclass
 
 import (
-	"errors"
-	"fmt"
 	"iter"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
-)
-
-// The parsers recurse, and Go cannot recover from a stack overflow, so these
-// are checked first.
-const (
-	maxBytes      = 256 << 10
-	maxStatements = 1000
-	maxDepth      = 64
-	// maxChain bounds the tokens from the start of an expression to any point
-	// within it, since "- - - 1" and "NOT NOT x" nest without brackets.
-	maxChain = 5000
 )
 
 const spaces = " \t\n\r\f"
@@ -30,12 +19,14 @@ type lexicon struct {
 	// lineEnds are the characters that end a line comment.
 	lineEnds       string
 	nestedComments bool
-	// doubledBracket makes "]]" a "]" within a bracketed name.
-	doubledBracket bool
 	// postgres adds $tag$ and E'' strings.
 	postgres bool
 	// mysql adds # comments and executable ones, and wants a space after --.
 	mysql bool
+	// tsql lets names hold @ and #, and makes "]]" a "]" within brackets.
+	tsql bool
+	// retried lists the functions whose arguments the parser may read twice.
+	retried []string
 }
 
 type tokenKind int
@@ -44,9 +35,10 @@ const (
 	blank tokenKind = iota // space or a comment
 	word                   // a keyword, a bare name or a number
 	quoted
-	symbol // one byte
-	executable
-	unclosed // runs to the end of the text
+	symbol     // one byte
+	stray      // a control character, or a foreign one that is no part of a name
+	executable // the start of /*! … */
+	unclosed   // runs to the end of the text
 )
 
 type token struct {
@@ -58,6 +50,10 @@ type token struct {
 func (t token) is(keyword string) bool {
 	return len(t.text) == len(keyword) && strings.EqualFold(t.text, keyword)
 }
+
+func (t token) isAny(keywords ...string) bool { return slices.ContainsFunc(keywords, t.is) }
+
+func (t token) end() int { return t.pos + len(t.text) }
 
 // tokens yields all of sql but its blanks.
 func (l *lexicon) tokens(sql string) iter.Seq[token] {
@@ -85,12 +81,10 @@ func (l *lexicon) next(s string) (tokenKind, int) {
 		return dollarQuoted(s)
 	case l.postgres && (c == 'E' || c == 'e') && strings.HasPrefix(s[1:], "'"):
 		return quoted, l.escapeString(s)
-	case isWordByte(c):
-		n := 1
-		for n < len(s) && isWordByte(s[n]) {
-			n++
-		}
-		return word, n
+	case c < ' ' || c == 0x7f:
+		return stray, 1
+	case l.inWord(c):
+		return l.word(s)
 	case l.startsLineComment(s):
 		if n := strings.IndexAny(s, l.lineEnds); n >= 0 {
 			return blank, n
@@ -103,10 +97,28 @@ func (l *lexicon) next(s string) (tokenKind, int) {
 	case strings.IndexByte(l.quotes, c) < 0:
 		return symbol, 1
 	case c == '[':
-		return quoted, closeQuote(s, 1, ']', l.doubledBracket, false)
+		return quoted, closeQuote(s, 1, ']', l.tsql, false)
 	}
 	return quoted, closeQuote(s, 1, c, true, strings.IndexByte(l.backslash, c) >= 0)
 }
+
+func (l *lexicon) word(s string) (tokenKind, int) {
+	for i, r := range s {
+		switch {
+		case r < utf8.RuneSelf && l.inWord(byte(r)):
+		case r >= utf8.RuneSelf && unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit):
+		case i > 0:
+			return word, i
+		default:
+			// Servers disagree on whether such a character separates words.
+			_, n := utf8.DecodeRuneInString(s)
+			return stray, n
+		}
+	}
+	return word, len(s)
+}
+
+func (l *lexicon) inWord(c byte) bool { return isWordByte(c) || l.tsql && (c == '@' || c == '#') }
 
 func isWordByte(c byte) bool {
 	return c|0x20 >= 'a' && c|0x20 <= 'z' || isDigit(c) || c == '_' || c == '$' || c >= utf8.RuneSelf
@@ -187,68 +199,4 @@ func dollarQuoted(s string) (tokenKind, int) {
 	return quoted, body + 2*len(tag)
 }
 
-// split cuts sql at its semicolons, leaving out what is only comments. With an
-// error, which means that sql must not be parsed, the pieces are a best effort.
-func (l *lexicon) split(sql string) (pieces []string, err error) {
-	if len(sql) > maxBytes {
-		return nil, fmt.Errorf("it is longer than %d KiB; send it in parts, or pass long values as parameters", maxBytes>>10)
-	}
-	if !utf8.ValidString(sql) || strings.Contains(sql, "\x00") {
-		err = errors.New("it holds a NUL or bytes that are not UTF-8; pass such values as parameters")
-	}
-	var nest nesting
-	start, empty := 0, true
-	for t := range l.tokens(sql) {
-		if err == nil {
-			err = nest.add(t)
-		}
-		if t.text != ";" {
-			empty = false
-			continue
-		}
-		if !empty {
-			pieces = append(pieces, trim(sql[start:t.pos]))
-		}
-		if len(pieces) > maxStatements {
-			return pieces, fmt.Errorf("it has more than %d statements; send it in parts", maxStatements)
-		}
-		start, empty = t.pos+1, true
-	}
-	if !empty {
-		pieces = append(pieces, trim(sql[start:]))
-	}
-	if err == nil && len(pieces) == 0 {
-		err = errors.New("it holds no statement")
-	}
-	return pieces, err
-}
-
-// nesting refuses tokens that a parser must not be given.
-type nesting struct {
-	depth, chain int
-	// opened holds the chain's length at each open bracket.
-	opened [maxDepth + 1]int
-}
-
-func (n *nesting) add(t token) error {
-	n.chain++
-	switch {
-	case t.kind == unclosed:
-		return fmt.Errorf("it does not parse: the quote or comment at %.20q is never closed", t.text)
-	case t.kind == executable:
-		return fmt.Errorf("%s starts a comment that some servers run and others skip; write the statement without it", t.text)
-	case n.chain > maxChain:
-		return fmt.Errorf("it has an expression of more than %d tokens; use IN, a join or parameters", maxChain)
-	case t.text == "(" || t.text == "[":
-		if n.depth++; n.depth > maxDepth {
-			return fmt.Errorf("it nests more than %d deep; name the inner parts with WITH", maxDepth)
-		}
-		n.opened[n.depth] = n.chain
-	case (t.text == ")" || t.text == "]") && n.depth > 0:
-		n.chain = n.opened[n.depth]
-		n.depth--
-	case t.text == "," || t.text == ";":
-		n.chain = n.opened[n.depth]
-	}
-	return nil
-}
+func allDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

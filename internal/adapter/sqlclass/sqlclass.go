@@ -44,14 +44,6 @@ type Statement struct {
 	Opaque bool
 }
 
-// A dialect is what differs between databases.
-type dialect struct {
-	lexicon
-	// parse returns the tree of each statement.
-	parse func(sql string) ([]any, error)
-	judge func(f *finding, tree any)
-}
-
 // A finding is the worst thing seen so far in one statement.
 type finding struct {
 	class  Class
@@ -83,59 +75,78 @@ func (f *finding) filtered(verb string, narrowed bool) {
 	}
 }
 
-func (f *finding) unknownFunction(name string) {
-	f.raise(Unknown, "%.80s() is not a built-in function known to be harmless", name)
+func (f *finding) command(name string) {
+	f.raise(Destructive, "it is neither a query nor a change to rows (%s)", name)
 }
 
-func (f *finding) unknownNode(node any) {
-	f.raise(Unknown, "it uses syntax that is not known to be harmless (%s)", kindOf(node))
+// A part is the text of one statement and what was found in it.
+type part struct {
+	text string
+	finding
+	// hidden is where further statements may start, if text could not be split.
+	hidden []string
 }
 
-// command records a statement that is neither a query nor a row change.
-func (f *finding) command(node any) {
-	f.raise(Destructive, "it is neither a query nor a change to rows (%s)", kindOf(node))
-}
+// A judge turns a text that is within the limits into its parts. It is also
+// given the text's pieces between semicolons.
+type judge func(sql string, pieces []string) ([]part, error)
 
-func (d *dialect) classify(sql string) (statements []Statement) {
-	pieces, err := d.split(sql)
-	if err != nil {
-		return d.opaque(sql, pieces, finding{class: Unknown, reason: err.Error()})
+func (l *lexicon) classify(sql string, judge judge) []Statement {
+	var parts []part
+	pieces, err := l.split(sql)
+	if err == nil {
+		parts, err = judge.safely(sql, pieces)
 	}
-	// The parsers are young, and a panic in one must not end the gateway.
-	defer func() {
-		if r := recover(); r != nil {
-			statements = d.opaque(sql, pieces, finding{class: Unknown, reason: fmt.Sprintf("the parser failed on it: %.200v", r)})
+	if err != nil {
+		parts = whole(sql, pieces, Unknown, fmt.Sprintf("%.250s", err))
+	}
+	statements := make([]Statement, len(parts))
+	for i, p := range parts {
+		s := Statement{Text: p.text, Class: p.class, Reason: p.reason, Opaque: p.hidden != nil}
+		if !s.Opaque {
+			s.Aliases = l.aliases(nil, p.text, !p.planOnly)
 		}
-	}()
-	trees, err := d.parse(sql)
-	if err != nil {
-		return d.opaque(sql, pieces, finding{class: Unknown, reason: fmt.Sprintf("it does not parse: %.200s", err)})
-	}
-	if len(trees) != len(pieces) {
-		// A trigger or a routine has semicolons inside it.
-		f := finding{class: Destructive, reason: "it holds a block of statements"}
-		return d.opaque(sql, pieces, f)
-	}
-	for i, tree := range trees {
-		var f finding
-		d.judge(&f, tree)
-		statements = append(statements, Statement{
-			Text:    pieces[i],
-			Aliases: d.aliases(nil, pieces[i], !f.planOnly),
-			Class:   f.class,
-			Reason:  f.reason,
-		})
+		for _, text := range p.hidden {
+			s.Aliases = l.aliases(s.Aliases, text, true)
+		}
+		statements[i] = s
 	}
 	return statements
 }
 
-// opaque returns all of sql as one statement. Deny rules still see its pieces.
-func (d *dialect) opaque(sql string, pieces []string, f finding) []Statement {
-	s := Statement{Text: trim(strings.TrimSuffix(trim(sql), ";")), Class: f.class, Reason: f.reason, Opaque: true}
-	for _, piece := range pieces {
-		s.Aliases = d.aliases(s.Aliases, piece, true)
+// safely keeps a panic in one of the parsers, which are young, from ending the gateway.
+func (j judge) safely(sql string, pieces []string) (parts []part, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("it does not parse: the parser failed: %v", r)
+		}
+	}()
+	return j(sql, pieces)
+}
+
+func syntaxError(err error) error { return fmt.Errorf("it does not parse: %w", err) }
+
+// whole makes all of sql one part. Deny rules still see its pieces.
+func whole(sql string, pieces []string, class Class, reason string) []part {
+	return []part{{
+		text:    trim(strings.TrimSuffix(trim(sql), ";")),
+		finding: finding{class: class, reason: reason},
+		hidden:  append([]string{}, pieces...),
+	}}
+}
+
+// judgeEach pairs each piece of sql with its tree.
+func judgeEach[T any](sql string, pieces []string, trees []T, judge func(*finding, T)) []part {
+	if len(trees) != len(pieces) {
+		// A trigger or a routine has semicolons inside it.
+		return whole(sql, pieces, Destructive, "it holds a block of statements")
 	}
-	return []Statement{s}
+	parts := make([]part, len(trees))
+	for i, tree := range trees {
+		parts[i].text = pieces[i]
+		judge(&parts[i].finding, tree)
+	}
+	return parts
 }
 
 func trim(s string) string { return strings.Trim(s, spaces) }

@@ -76,31 +76,3 @@ func mayHoldNodes(t reflect.Type) bool {
 
 // kindOf names the type of a node, which is a pointer.
 func kindOf(node any) string { return reflect.TypeOf(node).Elem().Name() }
-
-// A set is a list of words with space between, indexed at its first use.
-type set struct {
-	words string
-	once  sync.Once
-	index map[string]bool
-}
-
-func (s *set) has(word string) bool {
-	s.once.Do(func() {
-		s.index = map[string]bool{}
-		for w := range strings.FieldsSeq(s.words) {
-			s.index[w] = true
-		}
-	})
-	return s.index[word]
-}
-
-// lower folds ASCII letters only, as databases do for built-in names.
-// strings.ToLower would also turn the Kelvin sign into k.
-func lower(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= 'A' && r <= 'Z' {
-			return r + 'a' - 'A'
-		}
-		return r
-	}, s)
-}

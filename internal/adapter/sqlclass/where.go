@@ -25,10 +25,22 @@ const (
 	group      // brackets, IS TRUE: as good as its operand
 	comparison // of two operands
 	like       // an operand and a pattern
+	call       // of a function: only its operands can be columns
 	column
 	literal // a string
 	subquery
 )
+
+// binary is the shape of an operator with two operands.
+func binary(isAnd, isOr bool, left, right any) shape {
+	s := shape{form: comparison, operands: []any{left, right}}
+	if isAnd {
+		s.form = and
+	} else if isOr {
+		s.form = or
+	}
+	return s
+}
 
 // A filter decides whether a condition picks rows of the table being changed.
 // It catches a WHERE that is there for form's sake. Whether a condition on a
@@ -36,10 +48,17 @@ const (
 type filter struct {
 	shapeOf func(node any) shape
 	// target is the changed table's name and alias.
+	// If it is empty, any table will do.
 	target []string
 }
 
 func (f filter) narrows(condition any) bool { return f.picks(condition, false) }
+
+// narrowsJoined is narrows for a change that may reach its table through a
+// join, with the WHERE on another table.
+func (f filter) narrowsJoined(where any, joins []any) bool {
+	return f.narrows(where) || filter{shapeOf: f.shapeOf}.narrows(where) && slices.ContainsFunc(joins, f.narrows)
+}
 
 func (f filter) picks(node any, negated bool) bool {
 	s := f.shapeOf(node)
@@ -55,7 +74,7 @@ func (f filter) picks(node any, negated bool) bool {
 		return f.picks(s.operands[0], negated)
 	case comparison:
 		a, b := f.bare(s.operands[0]), f.bare(s.operands[1])
-		if a.form == column && b.form == column && strings.EqualFold(a.text, b.text) && f.owns(a) == f.owns(b) {
+		if a.form == column && b.form == column && strings.EqualFold(a.text, b.text) && f.sameTable(a, b) {
 			return false
 		}
 	case like:
@@ -74,8 +93,12 @@ func (f filter) bare(node any) shape {
 	return s
 }
 
+func (f filter) sameTable(a, b shape) bool {
+	return strings.EqualFold(a.table, b.table) || f.target != nil && f.owns(a) && f.owns(b)
+}
+
 func (f filter) owns(col shape) bool {
-	return col.table == "" || slices.ContainsFunc(f.target, func(name string) bool { return strings.EqualFold(name, col.table) })
+	return col.table == "" || f.target == nil || slices.ContainsFunc(f.target, func(name string) bool { return strings.EqualFold(name, col.table) })
 }
 
 // mentions reports whether node uses a column of the target. Within a subquery
@@ -85,9 +108,11 @@ func (f filter) mentions(node any, inSubquery bool) (found bool) {
 		switch s := f.shapeOf(n); {
 		case found:
 		case s.form == column:
-			found = f.owns(s) && (s.table != "" || !inSubquery)
+			found = f.owns(s) && (!inSubquery || s.table != "" && f.target != nil)
 		case s.form == subquery && !inSubquery:
 			found = f.mentions(n, true)
+		case s.operands != nil || s.form == call:
+			found = f.mentions(s.operands, inSubquery)
 		default:
 			return true
 		}
