@@ -4,7 +4,6 @@ package upstream
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"sync"
@@ -106,16 +105,17 @@ type Conn struct {
 	cancelled []cancellation
 	questions map[string]*Question
 	watches   map[string]*subscription
-	// calls counts clients' pending calls, and sent all that there have been.
-	calls, sent int
-	drained     chan struct{} // if not nil, closed when calls reaches zero
-	err         error
-	retired     chan struct{}
+	// calls counts clients' pending calls; the last one ended at idleSince.
+	calls     int
+	idleSince time.Time
+	drained   chan struct{} // if not nil, closed when calls reaches zero
+	err       error
+	retired   chan struct{}
 }
 
 func newConn(opts Options) *Conn {
 	c := &Conn{
-		opts: opts, retired: make(chan struct{}),
+		opts: opts, retired: make(chan struct{}), idleSince: time.Now(),
 		pending: map[int64]*Call{}, questions: map[string]*Question{}, watches: map[string]*subscription{},
 	}
 	c.life, c.stop = context.WithCancel(context.Background())
@@ -147,7 +147,6 @@ func (c *Conn) Send(call *Call, m *wire.Message) error {
 	c.pending[call.id] = call
 	if call.Client != "" {
 		c.calls++
-		c.sent++
 	}
 	c.mu.Unlock()
 
@@ -205,6 +204,7 @@ func (c *Conn) remove(id int64) *Call {
 	}
 	delete(c.pending, id)
 	if call.Client != "" {
+		c.idleSince = time.Now()
 		if c.calls--; c.calls == 0 && c.drained != nil {
 			close(c.drained)
 			c.drained = nil
@@ -261,19 +261,25 @@ func (c *Conn) end(cause error) {
 	}
 }
 
-// RetireIfUnused retires the connection if no call is in flight and none has
-// been sent since mark, which an earlier call of this method returned.
-func (c *Conn) RetireIfUnused(mark int) (next int, retired bool) {
+// Idle reports whether no client's call is in flight.
+func (c *Conn) Idle() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch {
-	case c.calls > 0:
-		return -1, false
-	case c.sent != mark:
-		return c.sent, false
+	return c.calls == 0
+}
+
+// RetireIfIdle retires the connection if no client has used it for d, and
+// otherwise returns how long it is until that could be so.
+func (c *Conn) RetireIfIdle(d time.Duration) (left time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.calls > 0 {
+		return d
 	}
-	c.retireLocked(errClosed)
-	return mark, true
+	if left = d - time.Since(c.idleSince); left <= 0 {
+		c.retireLocked(errClosed)
+	}
+	return max(left, 0)
 }
 
 // Drain retires the connection and waits for the calls in flight, or for ctx.
@@ -316,61 +322,4 @@ func (c *Conn) spawn(work func()) error {
 	}
 	c.workers.Go(work)
 	return nil
-}
-
-// A waiter is the caller of one of the gateway's own requests.
-type waiter struct {
-	done   chan struct{}
-	result *wire.Object
-	err    error
-}
-
-func (w *waiter) Reply(m *wire.Message) {
-	if err := m.Err(); err != nil {
-		w.Fail(err)
-		return
-	}
-	w.result = m.Clone().Result()
-	close(w.done)
-}
-
-func (w *waiter) Fail(err error) {
-	w.err = err
-	close(w.done)
-}
-
-func (*waiter) Notify(*wire.Message) {}
-func (*waiter) Ask(q *Question)      { q.Refuse("no client is behind this request") }
-
-// request makes one of the gateway's own requests, and waits for its result.
-func (c *Conn) request(ctx context.Context, method string, params *wire.Object) (*wire.Object, error) {
-	m := wire.Request(wire.Null, method, params.Bytes())
-	if g := c.greeting.Load(); method == wire.Discover || g != nil && g.Modern() {
-		m.Params().Ensure("_meta").
-			Set(wire.MetaRevision, wire.Quote(wire.Modern)).
-			Set(wire.MetaClient, c.opts.Self).
-			Set(wire.MetaCapabilities, c.capabilities())
-	}
-	w := &waiter{done: make(chan struct{})}
-	call := &Call{Caller: w}
-	if err := c.Send(call, m); err != nil {
-		return nil, err
-	}
-	select {
-	case <-w.done:
-		return w.result, w.err
-	case <-ctx.Done():
-		c.Cancel(call, "no longer needed")
-		return nil, fmt.Errorf("no answer to %s: %w", method, context.Cause(ctx))
-	}
-}
-
-// sleep waits for d, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

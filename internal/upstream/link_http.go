@@ -55,7 +55,7 @@ func (l *httpLink) send(m *wire.Message, call *Call) error {
 		header = wire.Headers(m, mirrors)
 	}
 	// Not pooled: the HTTP client may read a body after the answer has come.
-	body := m.AppendTo(make([]byte, 0, len(m.Raw)+256))
+	body := m.Bytes()
 	if call == nil {
 		return l.conn.spawn(func() { _ = l.post(l.conn.life, body) })
 	}

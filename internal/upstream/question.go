@@ -95,13 +95,14 @@ func (c *Conn) settle(id []byte, only *Question, cause error) bool {
 
 // respond builds its own envelope, so that nothing else in a client's response reaches the server.
 func (c *Conn) respond(id []byte, member string, value []byte) {
-	m := new(wire.Message)
-	m.Set("jsonrpc", wire.Quote("2.0")).Set("id", id).Set(member, value)
+	m := wire.Response(id, member, nil)
+	m.Set(member, value)
 	_ = c.link.send(m, nil)
 }
 
 func (c *Conn) refuse(id []byte, reason string) {
-	c.respond(id, "error", wire.With("code", wire.Int(jsonrpc.CodeMethodNotFound)).Set("message", wire.Quote(reason)).Bytes())
+	refusal := wire.Error{Code: jsonrpc.CodeMethodNotFound, Message: reason}
+	_ = c.link.send(refusal.Response(id), nil)
 }
 
 // RelaysRoots reports whether the server may see its caller's roots. A legacy

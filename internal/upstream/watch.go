@@ -21,6 +21,16 @@ func Backoff() *backoff.ExponentialBackOff {
 // Steady is how long something must have worked for its backoff to start afresh.
 const Steady = time.Minute
 
+// sleep waits for d, and reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 // keepOpen runs a long-lived stream again each time that it ends, until it says not to.
 func (c *Conn) keepOpen(ctx context.Context, stream func() (again bool)) {
 	_ = c.spawn(func() {

@@ -8,6 +8,8 @@ import (
 // MaxBatch bounds the messages in one JSON-RPC batch.
 const MaxBatch = 1000
 
+var version = []byte(`"2.0"`)
+
 // A Message is one JSON-RPC message. It borrows the bytes that it was parsed from.
 type Message struct {
 	Object
@@ -105,17 +107,10 @@ func (m *Message) CheckRequest() error {
 
 func isID(id []byte) bool { return id[0] == '"' || id[0] == '-' || '0' <= id[0] && id[0] <= '9' }
 
-// Buffer writes the message, with its changes, to a pooled buffer.
-func (m *Message) Buffer() *Buffer {
-	b := NewBuffer(len(m.Raw) + 512)
-	b.B = m.AppendTo(b.B)
-	return b
-}
-
 // Request builds a request, or a notification if id is nil. Nil params are left out.
 func Request(id []byte, method string, params []byte) *Message {
 	m := &Message{ID: id, Method: method}
-	m.Set("jsonrpc", []byte(`"2.0"`))
+	m.Set("jsonrpc", version)
 	if id != nil {
 		m.Set("id", id)
 	}
@@ -130,15 +125,14 @@ func Request(id []byte, method string, params []byte) *Message {
 func Notification(method string, params []byte) *Buffer { return Request(nil, method, params).Buffer() }
 
 // Response builds a response whose one member, "result" or "error", has the given value.
-func Response(id []byte, member string, value []byte) *Buffer {
+func Response(id []byte, member string, value *Object) *Message {
 	if id == nil || !isID(id) {
 		id = Null
 	}
-	b := NewBuffer(len(id) + len(value) + 64)
-	b.B = append(append(b.B, `{"jsonrpc":"2.0","id":`...), id...)
-	b.B = append(append(append(b.B, `,"`...), member...), `":`...)
-	b.B = append(append(b.B, value...), '}')
-	return b
+	m := &Message{ID: id}
+	m.members = m.topRoom[:0]
+	m.Set("jsonrpc", version).Set("id", id).Nest(member, value)
+	return m
 }
 
 // An Error is a JSON-RPC error.
@@ -152,12 +146,12 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 // Response builds the response that carries e.
-func (e *Error) Response(id []byte) *Buffer {
+func (e *Error) Response(id []byte) *Message {
 	o := With("code", Int(int64(e.Code))).Set("message", Quote(e.Message))
 	if e.Data != nil {
 		o.Set("data", e.Data)
 	}
-	return Response(id, "error", o.Bytes())
+	return Response(id, "error", o)
 }
 
 // TextResult builds a tool's result from one piece of text.

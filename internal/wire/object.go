@@ -167,7 +167,7 @@ func (o *Object) find(name string) *member {
 	return nil
 }
 
-// Get returns a member's value as it came or was set, or nil.
+// Get returns a member's value as it came or was set, or nil. It does not show changes to a child.
 func (o *Object) Get(name string) []byte {
 	if m := o.find(name); m != nil {
 		return m.value
@@ -234,6 +234,12 @@ func (o *Object) Set(name string, value []byte) *Object {
 	return o
 }
 
+// Nest makes child the value of a member.
+func (o *Object) Nest(name string, child *Object) *Object {
+	o.Set(name, Empty).find(name).child = child
+	return o
+}
+
 // Default sets a member that is missing or null.
 func (o *Object) Default(name string, value []byte) {
 	if !o.Has(name) {
@@ -278,8 +284,29 @@ func (o *Object) AppendTo(dst []byte) []byte {
 	return append(dst, '}')
 }
 
+// size is about the length of what AppendTo writes.
+func (o *Object) size() int {
+	size := 2
+	for i := range o.Len() {
+		m := &o.members[i]
+		if size += max(len(m.head), len(m.name)+3) + 1; m.child != nil {
+			size += m.child.size()
+		} else {
+			size += len(m.value)
+		}
+	}
+	return size
+}
+
 // Bytes returns the object, with its changes, in memory of its own.
-func (o *Object) Bytes() []byte { return o.AppendTo(nil) }
+func (o *Object) Bytes() []byte { return o.AppendTo(make([]byte, 0, o.size())) }
+
+// Buffer returns the object, with its changes, in a pooled buffer.
+func (o *Object) Buffer() *Buffer {
+	b := NewBuffer(o.size())
+	b.B = o.AppendTo(b.B)
+	return b
+}
 
 // Unambiguous refuses an object in which two parsers could find different
 // values for one of the known names. Parsers differ on which of two repeats

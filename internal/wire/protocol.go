@@ -53,6 +53,11 @@ const (
 	Elicit       = "elicitation/create"
 )
 
+// Implementation is how a client or a server names itself.
+func Implementation(name, version string) []byte {
+	return With("name", Quote(name)).Set("version", Quote(version)).Bytes()
+}
+
 // A Kind is one of the things that a server lists.
 type Kind int
 

@@ -290,7 +290,7 @@ func TestHeadersMirrorTheBody(t *testing.T) {
 func BenchmarkSplice(b *testing.B) {
 	for _, size := range []int{16, 1 << 20} {
 		text := wire.TextResult(strings.Repeat("line \"of\" text.\n", size/16))
-		data := wire.Response([]byte("1"), "result", text.Bytes()).B
+		data := wire.Response([]byte("1"), "result", text).Bytes()
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			b.ReportAllocs()
