@@ -101,7 +101,7 @@ func meant(v value, b block, keys []string) string {
 			return `; did you mean "env"?`
 		case "exclude", "blockedtools", "deniedtools", "denytools", "disallowedtools", "hiddentools":
 			return `; did you mean "excludeTools"?`
-		case "include", "allowedtools", "allowtools":
+		case "include", "allowedtools", "allowtools", "enabledtools":
 			return `; did you mean "includeTools"?`
 		case "tools":
 			if v.Kind == jsonc.Array && string(v.JSON()) != `["*"]` {

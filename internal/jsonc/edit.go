@@ -145,7 +145,7 @@ func (d *Doc) insert(holder *Node, item func(l layout, indent string) []byte) er
 	if len(holder.Children) == 0 {
 		at := len(bytes.TrimRight(d.text[:closing], " \t\r\n"))
 		spread := bytes.Contains(d.Source(holder), []byte("\n"))
-		if !spread && (holder.Kind == Array || l.newline == "") {
+		if !spread && (holder.Kind == Array || l.newline == "" || holder != d.Root && !d.startsLine(holder.from)) {
 			return d.splice(at, at, item(inline, ""))
 		}
 		outer := d.indent(holder.from)
