@@ -12,6 +12,8 @@ const (
 	// The usual BM25 constants: how fast repeats stop counting, and how much length counts against a field.
 	saturation = 1.2
 	lengthNorm = 0.75
+	// synonymWeight keeps the query's own words ahead of their synonyms.
+	synonymWeight = 0.6
 
 	// maxQuery and maxField are the bytes read of a query and of each field of a tool.
 	maxQuery = 1 << 10
@@ -90,9 +92,18 @@ func (ix *Index) count(term string, doc int32, weight float32) {
 func (ix *Index) Find(query string, limit int) []int {
 	query = query[:min(len(query), maxQuery)]
 	scores := make([]float32, ix.size)
-	for _, term := range slices.Compact(slices.Sorted(terms(query))) {
+	add := func(term string, weight float32) {
 		for _, p := range ix.postings[term] {
-			scores[p.doc] += p.score
+			scores[p.doc] += weight * p.score
+		}
+	}
+	asked := slices.Compact(slices.Sorted(terms(query)))
+	for _, term := range asked {
+		add(term, 1)
+		for other := range terms(synonyms(term)) {
+			if !slices.Contains(asked, other) {
+				add(other, synonymWeight)
+			}
 		}
 	}
 	if doc, ok := ix.byName[strings.TrimSpace(query)]; ok {

@@ -31,7 +31,7 @@ func realTools(t testing.TB) (docs []Doc) {
 func TestRecall(t *testing.T) {
 	docs := realTools(t)
 	ix := New(docs)
-	for set, least := range map[string]int{"tuning": 35, "heldout": 40} {
+	for set, least := range map[string]int{"tuning": 41, "heldout": 41} {
 		queries, hits := lines(t, set+".tsv"), 0
 		for _, line := range queries {
 			query, right, _ := strings.Cut(line, "\t")

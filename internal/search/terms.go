@@ -60,6 +60,35 @@ func stopWord(word string) bool {
 	return false
 }
 
+// synonyms returns the words that tools tend to use for a stem that people use.
+func synonyms(stem string) string {
+	switch stem {
+	case "folder", "dir":
+		return "directory"
+	case "show", "inspect":
+		return "list get"
+	case "load":
+		return "read"
+	case "remov":
+		return "delete"
+	case "delet":
+		return "remove"
+	case "several":
+		return "multiple"
+	case "link", "relationship":
+		return "relation"
+	case "pr":
+		return "pull request"
+	case "repo":
+		return "repository"
+	case "databas", "db":
+		return "database sql"
+	case "http":
+		return "network request"
+	}
+	return ""
+}
+
 // stem gives the forms of an English word one spelling, which need not be a word.
 func stem(word string) string {
 	cut := func(suffix, instead string) bool {
@@ -71,7 +100,7 @@ func stem(word string) string {
 	}
 	_ = cut("ies", "y") || cut("ss", "ss") || cut("us", "us") || cut("s", "")
 	if cut("ied", "y") || cut("ing", "") || cut("ed", "") {
-		if n := len(word); n > 3 && word[n-1] == word[n-2] && !strings.Contains("lsz", word[n-1:]) {
+		if n := len(word); n > 3 && word[n-1] == word[n-2] && !strings.ContainsAny(word[n-1:], "lsz") {
 			word = word[:n-1] // running, but not filling
 		}
 	}
