@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -116,6 +118,30 @@ func TestApprovalsAreNarrow(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAlwaysSurvivesTheConfigFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "c.json")
+	if err := os.WriteFile(path, []byte(`{"mcpServers": {"s": {"command": "x", "policy": {"readOnly": true}}}}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("X", "expanded")
+	g := policy.NewGate(policy.Options{
+		Remember: func(server string, rules ...glob.Pattern) error { return config.AppendAllow(path, server, rules...) },
+		Dialog:   func(context.Context, policy.Question) (policy.Answer, error) { return policy.Always, nil },
+	})
+	decide := func(text string) policy.Decision {
+		cfg, err := config.Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return g.Decide(call(&cfg.Entry("s").Policy, text))
+	}
+	const approved = `w {"a":"* ${X} $${X} C:\\d \"q\" \n\u2028 // é"}`
+	check(t, g.Ask(t.Context(), decide(approved)), "approved-always")
+	check(t, decide(approved), "allowed")
+	check(t, decide(strings.Replace(approved, "*", "x", 1)), "asking")
+	check(t, decide(strings.Replace(approved, "${X}", "expanded", 1)), "asking")
 }
 
 func TestWholeToolReleasesItsOtherCalls(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 
 func TestCanonical(t *testing.T) {
 	for in, want := range map[string]string{
-		` { } `:                                 `{}`,
+		`{  }`:                                  `{}`,
 		`{"b":[{"y":null,"X":true},[]],"A":{}}`: `{"A":{},"b":[{"X":true,"y":null},[]]}`,
 		`{"\u0061":"\/\u003c\u000A\u001F\ud83d\ude00\"\\"}`:   `{"a":"/<\n\u001f😀\"\\"}`,
 		`{"a":[-0,0e9,1.0,1E3,-1.50,12e-4,100e-2,0.5]}`:       `{"a":[0,0,1,1000,-1.5,0.0012,1,0.5]}`,

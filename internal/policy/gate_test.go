@@ -163,11 +163,14 @@ func TestLimits(t *testing.T) {
 	one := &config.Policy{Deny: rules("*aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaz*")}
 	check(t, g.Decide(call(one, text(20<<20))), "denied")
 
-	many := &config.Policy{}
+	many, slow, anchored := &config.Policy{}, &config.Policy{}, &config.Policy{}
 	for i := range 100 {
-		many.Deny = append(many.Deny, rules(fmt.Sprintf("*b?%d*", i))...)
+		many.Deny = append(many.Deny, rules(fmt.Sprintf("*b%d*", i))...)
+		slow.Deny = append(slow.Deny, rules(fmt.Sprintf("*a?%d*", i))...)
+		anchored.Deny = append(anchored.Deny, rules(fmt.Sprintf(`t {"a":"%d*`, i))...)
 	}
 	check(t, g.Decide(call(many, text(1<<20))), "")
+	check(t, g.Decide(call(anchored, text(6<<20))), "")
 	var keys strings.Builder
 	for i := range 1 << 18 {
 		fmt.Fprintf(&keys, `"%d":0,`, i)
@@ -175,6 +178,7 @@ func TestLimits(t *testing.T) {
 	for want, c := range map[string]*policy.Call{
 		"over 32 MiB":     call(one, text(32<<20)),
 		"this many rules": call(many, text(6<<20)),
+		"too large":       call(slow, text(1<<20)),
 		"over 128 deep":   call(one, `t {"a":`+strings.Repeat("[", 128)+"1"+strings.Repeat("]", 128)+"}"),
 		"262144 keys":     call(one, `t {`+keys.String()+`"z":0}`),
 		"out of range":    call(one, `t {"a":1e99999999999999999999}`),
@@ -265,6 +269,8 @@ func BenchmarkDecide(b *testing.B) {
 		{"100 deny anywhere", call(&config.Policy{Deny: hundred("*secret%d*")}, write)},
 		{"100 allow arguments", call(&config.Policy{ReadOnly: true, Allow: append(byArguments[1:], rules("write_file *")...)}, write)},
 		{"100 adapter", command(&config.Policy{Deny: hundred("rm %d*")[:50], Allow: append(hundred("git %d*")[:49], rules("git *")...)}, "git pull")},
+		{"worst plain", call(&config.Policy{Deny: hundred("*aaaaaaaa%d*")}, `t {"a":"`+strings.Repeat("a", 5<<20)+`"}`)},
+		{"worst retried", call(&config.Policy{Deny: hundred("*a?%d*")}, `t {"a":"`+strings.Repeat("a", 5<<17)+`"}`)},
 		{"1 MiB", call(&config.Policy{Deny: rules("*secret*")}, `t {"z":1,"a":"`+strings.Repeat(`Some text.\n`, 1<<20/12)+`"}`)},
 	} {
 		b.Run(c.name, func(b *testing.B) {

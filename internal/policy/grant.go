@@ -53,6 +53,13 @@ func (g *Gate) appeal(c *Call, p *config.Policy, r *reading, refusal string, sub
 		return refuse(VerdictUnasked, refusal, fmt.Sprintf("A call over %d MiB is too long to put to the owner, who can allow it with a rule.", maxQuestion>>20))
 	}
 
+	size := 0
+	for _, subject := range subjects {
+		size += len(subject)
+	}
+	if size > maxQuestion { // each may repeat the parameters; the text has them all
+		subjects = nil
+	}
 	q := Question{Server: c.Server, Client: c.Client, Tool: c.Tool, Reason: refusal, Text: text, Subjects: subjects}
 	if len(q.Client) > maxClient { // a label of the client's own choosing, which must not crowd out the call
 		q.Client = fmt.Sprintf("%.*s…", maxClient, q.Client)

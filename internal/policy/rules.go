@@ -13,6 +13,9 @@ const (
 	maxWork = 1 << 30
 	// matchWork is what trying a rule costs, in bytes, however short the text.
 	matchWork = 32
+	// slowWeight is the cost of a rule that may have to be retried at every
+	// character. Telling which rules those are pays only past weighedText bytes.
+	slowWeight, weighedText = 8, 1 << 10
 )
 
 var errTooMuchWork = errors.New("they are too large to match against this many rules")
@@ -36,8 +39,21 @@ func (r *reading) read() (err error) {
 }
 
 // spend accounts for matching some texts against some rules, before it is done.
-func (r *reading) spend(rules, texts, bytes int) error {
-	if r.work += int64(rules) * int64(texts*matchWork+bytes); r.work > maxWork {
+func (r *reading) spend(rules glob.List, texts, bytes int) error {
+	weight := len(rules)
+	if bytes > weighedText {
+		weight = 0
+		for _, rule := range rules {
+			switch _, searched, _ := strings.Cut(rule.String(), "*"); {
+			case !rule.Wild() || searched == "": // it reads no more than its own length
+			case strings.ContainsAny(searched, `?\`):
+				weight += slowWeight
+			default:
+				weight++
+			}
+		}
+	}
+	if r.work += int64(len(rules))*int64(texts)*matchWork + int64(weight)*int64(bytes); r.work > maxWork {
 		return errTooMuchWork
 	}
 	return nil
@@ -116,7 +132,7 @@ func (r *reading) findAllow(rules glob.List) (rule glob.Pattern, ok bool, err er
 		return rule, false, nil
 	}
 	if err = r.read(); err == nil {
-		err = r.spend(len(rules), 1, len(r.call.text))
+		err = r.spend(rules, 1, len(r.call.text))
 	}
 	if err == nil {
 		rule, ok = rules.Find(r.call.text)
@@ -146,7 +162,7 @@ func (r *reading) findDeny(rules glob.List) (rule glob.Pattern, ok bool, err err
 // findDenyIn tries the call, and then each argument as if it were the only
 // one, so that adding an argument does not get around a rule.
 func (r *reading) findDenyIn(rules glob.List, call canonical) (rule glob.Pattern, ok bool, err error) {
-	if err = r.spend(len(rules), 1+len(call.members), 2*len(call.text)); err != nil {
+	if err = r.spend(rules, 1+len(call.members), 2*len(call.text)); err != nil {
 		return rule, false, err
 	}
 	if rule, ok = findFolded(rules, call.text); ok || len(call.members) < 2 {
@@ -173,12 +189,12 @@ func (r *reading) findDenyIn(rules glob.List, call canonical) (rule glob.Pattern
 func (r *reading) findDenyAmong(p *config.Policy, subjects []Subject) (rule glob.Pattern, ok bool, err error) {
 	for _, s := range subjects {
 		if s.Refusal != "" || s.Writes || s.Opaque {
-			if err = r.spend(len(p.Allow), 1, len(s.Text)); err != nil {
+			if err = r.spend(p.Allow, 1, len(s.Text)); err != nil {
 				return rule, false, err
 			}
 		}
 		for _, text := range append([]string{s.Text}, s.Aliases...) {
-			if err = r.spend(len(p.Deny), 1, len(text)); err != nil {
+			if err = r.spend(p.Deny, 1, len(text)); err != nil {
 				return rule, false, err
 			}
 			if rule, ok = findFolded(p.Deny, text); ok {

@@ -20,24 +20,32 @@ func zenity(cmd *exec.Cmd, f form) {
 	for _, choice := range f.choices[1:] {
 		cmd.Args = append(cmd.Args, "--extra-button="+choice)
 	}
-	cmd.Stdin = strings.NewReader(f.text)
+	cmd.Stdin = strings.NewReader(wrap(f.text, 100))
 	// A scroll bar that hides itself would hide that there is more to read.
 	cmd.Env = append(os.Environ(), "GTK_OVERLAY_SCROLLING=0")
 }
 
 // kdialog's label takes markup and backslash escapes, so both are quoted.
 func kdialog(cmd *exec.Cmd, f form) {
-	var text strings.Builder
-	for line := range strings.Lines(f.text) {
-		for row := range slices.Chunk([]rune(line), columns) { // the label does not wrap
-			text.WriteString(html.EscapeString(strings.TrimSuffix(string(row), "\n")) + "\n")
-		}
-	}
-	label := "<qt><pre>" + strings.ReplaceAll(text.String(), `\`, "&#92;") + "</pre></qt>"
+	label := "<qt><pre>" + strings.ReplaceAll(html.EscapeString(wrap(f.text, columns)), `\`, "&#92;") + "</pre></qt>"
 	cmd.Args = append(cmd.Args, "--title", title, "--default", f.choices[0], "--menu", label)
 	for _, choice := range f.choices {
 		cmd.Args = append(cmd.Args, choice, choice)
 	}
+}
+
+// wrap breaks long lines and marks each break. JSON has no spaces to break at,
+// so a window would let its end run out of sight.
+func wrap(text string, width int) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		var parts []string
+		for part := range slices.Chunk([]rune(line), width) {
+			parts = append(parts, string(part))
+		}
+		lines[i] = strings.Join(parts, "↩\n")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // environ carries a form to a script.
