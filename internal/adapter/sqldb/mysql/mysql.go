@@ -195,9 +195,10 @@ func (c *conn) Close(ctx context.Context) {
 	if !c.busy {
 		return
 	}
-	// A server that is computing does not notice a closed socket.
+	// A server that is computing does not notice a closed socket, and KILL QUERY
+	// would miss a statement that it has not yet begun.
 	if other, err := c.server.Connect(ctx); err == nil {
-		_ = exec(ctx, other, fmt.Sprint("KILL QUERY ", c.id))
+		_ = exec(ctx, other, fmt.Sprint("KILL CONNECTION ", c.id))
 		_ = other.Close()
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"strconv"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	// Past a result's cap, this much is read in the hope of keeping the connection.
 	drainBytes = 64 << 10
 	drainTime  = 20 * time.Millisecond
+
+	cancelRepeat = 200 * time.Millisecond
 )
 
 // The types whose text is not passed on as a string.
@@ -77,8 +80,10 @@ func (c *conn) Run(ctx context.Context, q sqldb.Query, out *sqldb.Output) (err e
 	if err != nil {
 		return fmt.Errorf("%w: %w", sqldb.ErrUnsent, err)
 	}
-	if err = c.readResult(out); !c.busy {
-		c.spoilt = c.spoilt || skip[*pgproto3.ReadyForQuery](c, 2) != nil
+	if err = c.readResult(out); !c.busy && !c.spoilt {
+		if skip[*pgproto3.ReadyForQuery](c, 2) != nil {
+			c.spoilt = true
+		}
 	}
 	return err
 }
@@ -110,6 +115,9 @@ func skip[M pgproto3.BackendMessage](c *conn, n int) error {
 		switch msg := msg.(type) {
 		case *pgproto3.ErrorResponse:
 			return serverError(msg)
+		case *pgproto3.ParameterStatus:
+			// Behind a pooler, DISCARD ALL returns to the pooler's settings and not to our login's.
+			c.spoilt = c.spoilt || msg.Name != "application_name" && msg.Value != c.pg.ParameterStatus(msg.Name)
 		case M:
 			n--
 		}
@@ -160,6 +168,8 @@ func (c *conn) readResult(out *sqldb.Output) error {
 				out.Affected(tag.RowsAffected())
 			}
 		case *pgproto3.CopyInResponse, *pgproto3.CopyOutResponse, *pgproto3.CopyBothResponse:
+			// Closing is what ends a copy.
+			c.busy, c.spoilt = false, true
 			return errors.New("COPY to or from the client is not supported; use SELECT or INSERT")
 		case *pgproto3.ErrorResponse:
 			if abandon == nil {
@@ -237,8 +247,19 @@ func (c *conn) Reusable() bool { return c.guarded && !c.busy && !c.spoilt }
 
 func (c *conn) Close(ctx context.Context) {
 	if c.busy {
-		// A server that is computing does not notice a closed socket.
-		_ = c.pg.CancelRequest(ctx)
+		c.cancel(ctx)
 	}
 	_ = c.pg.Close(ctx)
+}
+
+// cancel stops the query, since a server that is computing does not notice a
+// closed socket. The server drops a request that comes between two of the
+// query's messages, so it is repeated until the query is seen to end.
+func (c *conn) cancel(ctx context.Context) {
+	for c.pg.CancelRequest(ctx) == nil && ctx.Err() == nil {
+		_ = c.pg.Conn().SetDeadline(time.Now().Add(cancelRepeat))
+		if !errors.Is(skip[*pgproto3.ReadyForQuery](c, 1), os.ErrDeadlineExceeded) {
+			return
+		}
+	}
 }
