@@ -115,8 +115,7 @@ func (db *database) planSample(tool string, arguments []byte) (job, error) {
 	s := db.Classify(sql)[0]
 	s.Text, s.Aliases = j.subjects[0].Text, append(s.Aliases, j.subjects[0].Aliases...)
 	for _, spelling := range []string{args.Table, args.tableArgs.String(), name} {
-		s.Aliases = append(s.Aliases, cases("SELECT * FROM "+spelling)...)
-		s.Aliases = append(s.Aliases, "SELECT * FROM "+strings.ToLower(spelling))
+		s.Aliases = append(s.Aliases, "SELECT * FROM "+spelling)
 	}
 	j.subjects[0] = db.subject(s, "")
 	return j, nil
@@ -135,17 +134,13 @@ func (db *database) lookup(tool string, args any, schema, name string, queries .
 	if err != nil {
 		return job{}, err
 	}
-	subject := policy.Subject{Text: tool + " " + string(text)}
-	// Several databases ignore the case of a name.
-	subject.Aliases = append(cases(subject.Text), cases(tool+" "+tableArgs{schema, name}.String())...)
+	subject := policy.Subject{Text: tool + " " + string(text), Aliases: []string{tool + " " + tableArgs{schema, name}.String()}}
 	j := job{subjects: []policy.Subject{subject}}
 	for _, sql := range queries {
 		j.queries = append(j.queries, db.bind(sql, schema, name))
 	}
 	return j, nil
 }
-
-func cases(text string) []string { return []string{text, strings.ToLower(text), strings.ToUpper(text)} }
 
 // bind puts a placeholder for each {schema} and {name}, so that names never enter the text.
 func (db *database) bind(template, schema, name string) Query {

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -15,7 +16,7 @@ const (
 	// escaped, and some drop a message of 10 MiB.
 	maxBytes = 2 << 20
 	// maxSets stops a loop on the server from sending empty results for ever.
-	maxSets = 2 * maxStatements
+	maxSets = 2000
 	// maxSafeInteger is the last that a JavaScript client reads exactly.
 	maxSafeInteger = 1<<53 - 1
 )
@@ -84,6 +85,10 @@ func (o *Output) Row() bool {
 	}
 	if s.cut != "" || s.count == o.maxRows || !s.tabular {
 		return false
+	}
+	// Left to append, a large buffer grows by a quarter at a time, and is copied as often.
+	if lastRow := len(o.buf) - o.rowStart; cap(o.buf)-len(o.buf) < lastRow {
+		o.buf = slices.Grow(o.buf, min(2*len(o.buf), maxBytes))
 	}
 	o.rowStart = len(o.buf)
 	if s.count > 0 {

@@ -16,8 +16,6 @@ import (
 	"mcplug/internal/policy"
 )
 
-const maxStatements = 1000
-
 // A job is all that a call would do. The gate judges its subjects and the
 // handler runs its queries, and both come from the one reading of the arguments.
 type job struct {
@@ -149,8 +147,6 @@ func (db *database) split(args sqlArgs) ([]sqlclass.Statement, error) {
 	switch {
 	case len(statements) == 0 || statements[0].Text == "":
 		return nil, errors.New("sql holds no statement")
-	case len(statements) > maxStatements:
-		return nil, fmt.Errorf("sql holds %d statements; send at most %d in a call", len(statements), maxStatements)
 	case len(statements) > 1 && len(args.Params) > 0 && !db.Batch:
 		return nil, errors.New("params go with one statement; send the others in calls of their own")
 	}
@@ -203,9 +199,9 @@ func accessFor(class sqlclass.Class) Access {
 
 // controlsTransaction reports whether a call draws its own transaction's bounds.
 func controlsTransaction(s sqlclass.Statement) bool {
-	// One alias has no comments and is in upper case.
+	// Aliases have no comments.
 	return slices.ContainsFunc(s.Aliases, func(alias string) bool {
 		verb, _, _ := strings.Cut(alias, " ")
-		return slices.Contains([]string{"BEGIN", "START", "COMMIT", "ROLLBACK", "END", "ABORT", "XA"}, verb)
+		return slices.Contains([]string{"BEGIN", "START", "COMMIT", "ROLLBACK", "END", "ABORT", "XA"}, strings.ToUpper(verb))
 	})
 }

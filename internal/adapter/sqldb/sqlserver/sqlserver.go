@@ -29,7 +29,8 @@ const (
 	// one COMMIT keeps nothing; and a change after a ROLLBACK opens another.
 	guard    = pin + "; SET IMPLICIT_TRANSACTIONS ON; BEGIN TRANSACTION"
 	rollback = "IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION"
-	showPlan = "SET SHOWPLAN_XML ON"
+
+	showPlan, showPlanOff = "SET SHOWPLAN_XML ON", "SET SHOWPLAN_XML OFF"
 )
 
 // Dialect describes SQL Server.
@@ -129,12 +130,7 @@ func (c *conn) Run(ctx context.Context, q sqldb.Query, out *sqldb.Output) error 
 		if err := c.exec(ctx, guard); err != nil {
 			return fmt.Errorf("%w: %w", sqldb.ErrUnsent, err)
 		}
-		// Closing the connection rolls back too, should this fail.
-		defer func() {
-			if ctx.Err() == nil {
-				_ = c.exec(ctx, rollback)
-			}
-		}()
+		defer c.undo(ctx, rollback)
 	}
 	if q.Plan {
 		if len(q.Params) > 0 {
@@ -143,12 +139,20 @@ func (c *conn) Run(ctx context.Context, q sqldb.Query, out *sqldb.Output) error 
 		if err := c.exec(ctx, showPlan); err != nil {
 			return err
 		}
+		defer c.undo(ctx, showPlanOff)
 	}
 	err := c.run(ctx, q, out)
 	if _, answered := errors.AsType[mssql.Error](err); answered {
 		return sqldb.Reject(err)
 	}
 	return err
+}
+
+// undo may fail, since closing the connection undoes everything too.
+func (c *conn) undo(ctx context.Context, sql string) {
+	if ctx.Err() == nil {
+		_ = c.exec(ctx, sql)
+	}
 }
 
 func (c *conn) run(ctx context.Context, q sqldb.Query, out *sqldb.Output) error {
