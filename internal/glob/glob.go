@@ -13,14 +13,21 @@ import (
 
 // A Pattern is a glob that [Parse] accepted.
 type Pattern struct {
-	text, folded string
+	// both is the pattern, up to size, and then its folded form if that differs.
+	// One string keeps a Pattern comparable and small enough for registers.
+	both string
+	size int32
 	// lead and foldedLead are the lengths of their plain starts, which settle most matches.
 	lead, foldedLead int32
 }
 
 func compile(text string) Pattern {
 	folded := Fold(text)
-	return Pattern{text, folded, int32(plainLength(text)), int32(plainLength(folded))}
+	p := Pattern{text, int32(len(text)), int32(plainLength(text)), int32(plainLength(folded))}
+	if folded != text {
+		p.both += folded
+	}
+	return p
 }
 
 // Parse checks a pattern.
@@ -40,18 +47,18 @@ var quoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
 func Literal(text string) Pattern { return compile(quoter.Replace(text)) }
 
 // String returns the pattern as it is written in a config.
-func (p Pattern) String() string { return p.text }
+func (p Pattern) String() string { return p.both[:p.size] }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.text), nil }
+func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 // Match reports whether the pattern covers all of text. Only the latest star
 // is ever retried, so the cost is at worst the product of the two lengths.
 func (p Pattern) Match(text string) bool {
-	if !strings.HasPrefix(text, p.text[:p.lead]) {
+	if !strings.HasPrefix(text, p.both[:p.lead]) {
 		return false
 	}
-	pattern, text, ok := matchRun(p.text[p.lead:], text[p.lead:])
+	pattern, text, ok := matchRun(p.both[p.lead:p.size], text[p.lead:])
 	if !ok {
 		return false
 	}
@@ -120,19 +127,19 @@ func special(c byte) bool { return c == '*' || c == '?' || c == '\\' }
 // Extends reports whether the pattern could match a longer text that starts with prefix.
 func (p Pattern) Extends(prefix string) bool {
 	n := min(int(p.lead), len(prefix))
-	if p.text[:n] != prefix[:n] {
+	if p.both[:n] != prefix[:n] {
 		return false
 	}
-	pattern, text, ok := matchRun(p.text[n:], prefix[n:])
+	pattern, text, ok := matchRun(p.both[n:p.size], prefix[n:])
 	return pattern != "" && (ok || text == "")
 }
 
 // Wild reports whether the pattern has a wildcard.
 func (p Pattern) Wild() bool {
-	for i := 0; i < len(p.text); i++ {
-		if p.text[i] == '\\' {
+	for i := 0; i < int(p.size); i++ {
+		if p.both[i] == '\\' {
 			i++
-		} else if special(p.text[i]) {
+		} else if special(p.both[i]) {
 			return true
 		}
 	}
@@ -140,7 +147,12 @@ func (p Pattern) Wild() bool {
 }
 
 // Folded returns the pattern that ignores letter case in text from [Fold].
-func (p Pattern) Folded() Pattern { return Pattern{p.folded, p.folded, p.foldedLead, p.foldedLead} }
+func (p Pattern) Folded() Pattern {
+	if folded := p.both[p.size:]; folded != "" {
+		return Pattern{folded, int32(len(folded)), p.foldedLead, p.foldedLead}
+	}
+	return p
+}
 
 // Fold gives every letter one case. Going through upper case also joins the
 // letters that some programs take for ASCII ones, such as the long s.
