@@ -114,7 +114,7 @@ func (db *database) planSample(tool string, arguments []byte) (job, error) {
 	// stands for, in each way that a rule is likely to spell that.
 	s := db.Classify(sql)[0]
 	s.Text, s.Aliases = j.subjects[0].Text, append(s.Aliases, j.subjects[0].Aliases...)
-	for _, spelling := range []string{args.Table, args.tableArgs.String(), name} {
+	for _, spelling := range []string{args.Table, args.String(), name} {
 		s.Aliases = append(s.Aliases, "SELECT * FROM "+spelling)
 	}
 	j.subjects[0] = db.subject(s, "")

@@ -121,7 +121,7 @@ func TestSQLiteBesideItsApplication(t *testing.T) {
 func TestSQLiteTakesNothingForWhatItIsNot(t *testing.T) {
 	c := newSQLite(t, "app.db").open(t, config.Full)
 	succeeds(t, c.Call("query", args{"sql": "CREATE TABLE t (name); INSERT INTO t VALUES ('a')"}))
-	fails(t, c.Call("query", args{"sql": `DELETE FROM t WHERE "nmae" <> 'a'`}), "no such column")
+	fails(t, c.Call("query", args{"sql": `DELETE FROM t WHERE "typo" <> 'a'`}), "no such column")
 	fails(t, c.Call("query", args{"sql": "SELECT $2, $1", "params": []int{1, 2}}), "out of order")
 	equal(t, rows(t, c, "SELECT ?2, ?1", 1, 2), "[[2,1]]")
 	fails(t, c.Call("query", args{"sql": "SELECT zeroblob(1000000000)"}), "too big")

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -16,8 +18,11 @@ import (
 	"mcplug/internal/adapter/sqldb"
 )
 
-// errInTransaction is ER_CANT_CHANGE_TX_CHARACTERISTICS.
-const errInTransaction = 1568
+const (
+	// errInTransaction is ER_CANT_CHANGE_TX_CHARACTERISTICS.
+	errInTransaction = 1568
+	hostAndPort      = "CONCAT(@@hostname, ':', @@port)"
+)
 
 // Dialect describes MySQL and MariaDB.
 var Dialect = sqldb.Dialect{
@@ -67,7 +72,10 @@ func connector(opts adapter.Options, dial sqldb.Dial) (sqldb.Connect, error) {
 type conn struct {
 	server  driver.Connector
 	session driver.Conn
+	// id names the session on the server at host, for as long as that has been up since opened.
 	id      int64
+	host    string
+	opened  time.Time
 	mariaDB bool
 	guarded bool
 	// busy is set while a statement may still be running on the server.
@@ -76,11 +84,12 @@ type conn struct {
 
 // setUp has the server read a text as the classifier does.
 func (c *conn) setUp(ctx context.Context) error {
-	row, err := sqldb.FirstRow(c.query(ctx, sqldb.Query{SQL: "SELECT CONNECTION_ID(), VERSION(), @@SESSION.sql_mode"}))
+	row, err := c.row(ctx, "SELECT CONNECTION_ID(), VERSION(), @@SESSION.sql_mode, "+hostAndPort)
 	if err != nil {
 		return err
 	}
 	c.id, _ = row[0].(int64)
+	c.host, c.opened = fmt.Sprint(row[3]), time.Now()
 	c.mariaDB = strings.Contains(fmt.Sprint(row[1]), "MariaDB")
 	modes := slices.DeleteFunc(strings.Split(fmt.Sprint(row[2]), ","), func(mode string) bool {
 		// The last six each bring ANSI_QUOTES back, and some a grammar of their own.
@@ -95,12 +104,12 @@ func (c *conn) setUp(ctx context.Context) error {
 }
 
 func (c *conn) exec(ctx context.Context, sql string) error {
-	return exec(ctx, c.session, sql)
+	_, err := c.session.(driver.ExecerContext).ExecContext(ctx, sql, nil)
+	return err
 }
 
-func exec(ctx context.Context, session driver.Conn, sql string) error {
-	_, err := session.(driver.ExecerContext).ExecContext(ctx, sql, nil)
-	return err
+func (c *conn) row(ctx context.Context, sql string) ([]driver.Value, error) {
+	return sqldb.FirstRow(c.query(ctx, sqldb.Query{SQL: sql}))
 }
 
 func (c *conn) query(ctx context.Context, q sqldb.Query) (driver.Rows, error) {
@@ -162,7 +171,7 @@ func (c *conn) run(ctx context.Context, q sqldb.Query, out *sqldb.Output) error 
 	if tabular || c.guarded {
 		return nil
 	}
-	row, err := sqldb.FirstRow(c.query(ctx, sqldb.Query{SQL: "SELECT ROW_COUNT()"}))
+	row, err := c.row(ctx, "SELECT ROW_COUNT()")
 	if err == nil {
 		count, _ := row[0].(int64)
 		out.Affected(count)
@@ -197,8 +206,28 @@ func (c *conn) Close(ctx context.Context) {
 	}
 	// A server that is computing does not notice a closed socket, and KILL QUERY
 	// would miss a statement that it has not yet begun.
-	if other, err := c.server.Connect(ctx); err == nil {
-		_ = exec(ctx, other, fmt.Sprint("KILL CONNECTION ", c.id))
-		_ = other.Close()
+	session, err := c.server.Connect(ctx)
+	if err != nil {
+		return
 	}
+	defer session.Close()
+	if other := (&conn{session: session}); c.sharesServer(ctx, other) {
+		_ = other.exec(ctx, fmt.Sprint("KILL CONNECTION ", c.id))
+	}
+}
+
+// sharesServer is false after a restart or a failover, or behind a load
+// balancer, where c's id may be a stranger's.
+func (c *conn) sharesServer(ctx context.Context, other *conn) bool {
+	age := int(time.Since(c.opened).Seconds())
+	host, err := other.row(ctx, "SELECT "+hostAndPort)
+	if err != nil || fmt.Sprint(host[0]) != c.host {
+		return false
+	}
+	status, err := other.row(ctx, "SHOW GLOBAL STATUS LIKE 'Uptime'")
+	if err != nil {
+		return false
+	}
+	uptime, _ := strconv.Atoi(fmt.Sprint(status[1]))
+	return uptime >= age
 }

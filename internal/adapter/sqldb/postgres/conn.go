@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -232,13 +234,9 @@ func serverError(msg *pgproto3.ErrorResponse) error {
 	if msg.Position > 0 {
 		text += fmt.Sprintf(" at character %d", msg.Position)
 	}
-	for _, more := range []string{msg.Detail, msg.Hint} {
-		if more != "" {
-			text += "\n" + more
-		}
-	}
+	lines := slices.DeleteFunc([]string{text, msg.Detail, msg.Hint}, func(line string) bool { return line == "" })
 	// A message can quote a whole value.
-	return fmt.Errorf("%.4000s", text)
+	return fmt.Errorf("%.4000s", strings.Join(lines, "\n"))
 }
 
 func (c *conn) InTransaction(context.Context) (bool, error) { return c.status != idle, nil }

@@ -55,7 +55,7 @@ func open(ctx context.Context, path string, access sqldb.Access) (_ *conn, err e
 	slots := c.tls.Alloc(16)
 	code := lib.Xsqlite3_open_v2(c.tls, name, slots, flags|lib.SQLITE_OPEN_FULLMUTEX, 0)
 	if c.db = libc.AtomicLoadPUintptr(slots); code == lib.SQLITE_OK {
-		// Otherwise a misspelt "column" is a string, and WHERE "nmae" <> 'x' is every row.
+		// Otherwise a misspelt "column" is a string, and WHERE "typo" <> 'x' is every row.
 		lib.Xsqlite3_db_config(c.tls, c.db, lib.SQLITE_DBCONFIG_DQS_DML, libc.VaList(slots, int32(0), uintptr(0)))
 	}
 	c.tls.Free(16)
