@@ -165,7 +165,6 @@ func (l *httpLink) refusal(resp *http.Response, call *Call) error {
 	if m, err := wire.Parse(body); err == nil && m.Child("error").Has("code") && m.Child("error").Has("message") {
 		status.body = excerpt([]byte(m.Err().Message))
 		if call != nil && l.conn.Greeting() != nil { // the handshake goes by the status
-			m.Set("jsonrpc", wire.Quote("2.0"))
 			l.conn.response(m, call)
 		}
 	}

@@ -8,7 +8,8 @@ import (
 // MaxBatch bounds the messages in one JSON-RPC batch.
 const MaxBatch = 1000
 
-var version = []byte(`"2.0"`)
+// Version is the value of every message's "jsonrpc".
+var Version = []byte(`"2.0"`)
 
 // A Message is one JSON-RPC message. It borrows the bytes that it was parsed from.
 type Message struct {
@@ -110,7 +111,7 @@ func isID(id []byte) bool { return id[0] == '"' || id[0] == '-' || '0' <= id[0] 
 // Request builds a request, or a notification if id is nil. Nil params are left out.
 func Request(id []byte, method string, params []byte) *Message {
 	m := &Message{ID: id, Method: method}
-	m.Set("jsonrpc", version)
+	m.Set("jsonrpc", Version)
 	if id != nil {
 		m.Set("id", id)
 	}
@@ -131,7 +132,7 @@ func Response(id []byte, member string, value *Object) *Message {
 	}
 	m := &Message{ID: id}
 	m.members = m.topRoom[:0]
-	m.Set("jsonrpc", version).Set("id", id).Nest(member, value)
+	m.Set("jsonrpc", Version).Set("id", id).Nest(member, value)
 	return m
 }
 
