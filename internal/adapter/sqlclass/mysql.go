@@ -14,7 +14,10 @@ import (
 // utf8mb4, without ANSI_QUOTES and NO_BACKSLASH_ESCAPES. The result is never empty.
 func MySQL(sql string) []Statement { return mysqlLexicon.classify(sql, parseMySQL) }
 
-var mysqlLexicon = lexicon{quotes: "'\"`", backslash: `'"`, lineEnds: "\n", mysql: true, retried: []string{"JSON_VALUE"}}
+var mysqlLexicon = lexicon{
+	quotes: "'\"`", backslash: `'"`, lineEnds: "\n", mysql: true,
+	retried: []string{"JSON_VALUE", "`JSON_VALUE`", "VALUES"},
+}
 
 func parseMySQL(sql string, pieces []string) ([]part, error) {
 	// The parser descends from TiDB's and would read /*T! … */ as code, where

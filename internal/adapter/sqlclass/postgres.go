@@ -14,7 +14,7 @@ func Postgres(sql string) []Statement { return pgLexicon.classify(sql, parsePost
 
 var pgLexicon = lexicon{
 	quotes: `'"`, lineEnds: "\n\r", nestedComments: true, postgres: true,
-	retried: []string{"SUBSTRING", "OVERLAY", "JSON_OBJECT"},
+	retried: []string{"SUBSTRING", "OVERLAY", "JSON_OBJECT", "VALUES"},
 }
 
 func parsePostgres(sql string, pieces []string) ([]part, error) {
@@ -30,8 +30,13 @@ type pgJudge struct {
 	*finding
 	// Any "alias.name" may turn out to be a call, once every alias is known.
 	qualified []*pg.ColumnRef
-	scalars   map[string][]*pg.RangeFunction
+	// scalars counts the functions in FROM under each alias, and columns how
+	// many of them have a column of a given name.
+	scalars map[string]int
+	columns map[pgColumn]int
 }
+
+type pgColumn struct{ alias, name string }
 
 func judgePostgres(f *finding, tree *pg.RawStmt) {
 	j := pgJudge{finding: f}
@@ -120,7 +125,7 @@ func (j *pgJudge) operator(parts []*pg.Node) {
 func (j *pgJudge) fields(n *pg.A_Indirection) {
 	for _, step := range n.Indirection {
 		if name := pgText(step); !pgAttribute(name) {
-			j.raise(Unknown, "(x).%.80[1]s may call a function of that name; for a field, write to_jsonb(x)->>'%.80[1]s'", name)
+			j.raise(Unknown, "(x).%[1]s may call a function of that name; for a field, write to_jsonb(x)->>'%[1]s'", name)
 		}
 	}
 }
@@ -150,22 +155,25 @@ func (j *pgJudge) rangeFunction(n *pg.RangeFunction) {
 		j.raise(Unknown, "an expression in FROM needs an alias")
 	}
 	if j.scalars == nil {
-		j.scalars = map[string][]*pg.RangeFunction{}
+		j.scalars, j.columns = map[string]int{}, map[pgColumn]int{}
 	}
-	j.scalars[name] = append(j.scalars[name], n)
+	j.scalars[name]++
+	declared := map[string]bool{}
+	for _, column := range n.Alias.GetColnames() {
+		declared[pgText(column)] = true
+	}
+	if len(declared) == 0 {
+		declared[name] = true
+	}
+	for column := range declared {
+		j.columns[pgColumn{name, column}]++
+	}
 }
 
 func (j *pgJudge) qualifiedColumn(alias, name string) {
-	if pgAttribute(name) {
-		return
-	}
 	// Scopes are not resolved, so the name must be a column of each that has the alias.
-	for _, n := range j.scalars[alias] {
-		columns := n.Alias.GetColnames()
-		declared := slices.ContainsFunc(columns, func(c *pg.Node) bool { return pgText(c) == name })
-		if !declared && (len(columns) > 0 || name != alias) {
-			j.raise(Unknown, "%.80[1]s.%.80[2]s may call a function of that name; for a column, declare it, as in AS %.80[1]s(%.80[2]s)", alias, name)
-		}
+	if j.columns[pgColumn{alias, name}] < j.scalars[alias] && !pgAttribute(name) {
+		j.raise(Unknown, "%[1]s.%[2]s may call a function of that name; for a column, declare it, as in AS %[1]s(%[2]s)", alias, name)
 	}
 }
 

@@ -108,7 +108,7 @@ func (m *meter) add(t token) error {
 		}
 		m.levels[m.depth] = level{chain: m.chain, weight: here.weight}
 		if m.previous.isAny(m.retried...) {
-			m.levels[m.depth].weight *= 2
+			m.retry(m.depth, 2, t)
 		}
 	case t.text == ")" || t.text == "]":
 		if m.depth--; m.depth < 0 {
@@ -136,10 +136,10 @@ func (m *meter) weigh(t token) {
 	case m.run > 1 && t.isAny("SELECT", "WITH", "VALUES", "TABLE"):
 		// Each bracket of "((SELECT" may open a query, an expression or a join.
 		for i := range m.run {
-			m.levels[m.depth-i].weight *= m.run - i
+			m.retry(m.depth-i, m.run-i, t)
 		}
 	case m.mysql && t.is("INTERVAL"):
-		here.weight *= 3
+		m.retry(m.depth, 3, t)
 		here.intervals++
 	case here.intervals > 0 && mysqlUnits.has(lower(t.text)):
 		// Anywhere but after an operand, DAY could be a column.
@@ -147,6 +147,13 @@ func (m *meter) weigh(t token) {
 			here.endInterval()
 		}
 	}
+}
+
+func (m *meter) retry(depth, readings int, t token) {
+	m.levels[depth].weight *= readings
+	// Each failed reading also counts its way to the error from the start of the text.
+	const bytesPerToken = 256
+	m.work += m.levels[depth].weight * (t.pos / bytesPerToken)
 }
 
 func (l *level) endInterval() {

@@ -229,6 +229,8 @@ func TestLimits(t *testing.T) {
 		Postgres("SELECT " + nest("substring(", "a", ", 1)", 40)),
 		Postgres("SELECT " + nest("overlay(", "a", ", 1)", 40)),
 		Postgres("SELECT " + nest("json_object(", "a", ")", 40)),
+		Postgres("SELECT " + nest("1 IN (VALUES (", "1 1", "))", 30)),
+		MySQL("SELECT " + nest("`json_value`(", "a", ")", 40)),
 		MySQL("SELECT " + nest("json_value(", "a", ")", 40)),
 		MySQL("SELECT " + nest("1 + INTERVAL ", "1", "", 40)),
 		MySQL("SELECT " + nest("1 + INTERVAL day + ", "1", "", 40)),
