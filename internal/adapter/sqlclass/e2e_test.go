@@ -4,6 +4,7 @@ package sqlclass
 
 import (
 	"database/sql"
+	"math/rand/v2"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -70,17 +71,55 @@ func runReads(t *testing.T, db *sql.DB, dialect, readOnly string) {
 	}
 }
 
+// sameReading puts a call to a missing function among scraps of quotes and
+// comments. Whenever the classifier sees no call, the engine must see none.
+func sameReading(t *testing.T, db *sql.DB, dialect, missing string) {
+	scraps := []string{
+		"'", "'", `"`, "`", "[", "]", `\`, "''", "E'", "N'", "x'", "U&'", "$$", "$a$", "$a(", ")", "@",
+		"--", "-- ", "-", "#", "/*", "*/", "/*/", "/*+", "/*T!", "/*m!", "*", "/", "\n", "\r", "\t", "\x01", " ", "1", " 1.e", "é", ",", " AS ",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	some := func() (s string) {
+		for range random.IntN(5) {
+			s += scraps[random.IntN(len(scraps))]
+		}
+		return s
+	}
+	callsIt := func(query string) bool {
+		_, err := firstColumn(t, db, query)
+		return err != nil && strings.Contains(err.Error(), missing)
+	}
+	if !callsIt("SELECT 1, made_up()") {
+		t.Fatalf("the engine does not say %q", missing)
+	}
+	for passed := 0; passed < 5000; {
+		query := "SELECT " + some() + some() + ", made_up" + []string{"", some()}[random.IntN(2)] + "() " + some()
+		if worst(dialects[dialect](query)).Class != Read {
+			continue
+		}
+		passed++
+		if callsIt(query) {
+			t.Errorf("%q passes as a read, and the engine sees the call", query)
+		}
+	}
+}
+
 func TestReadsRunOnSQLite(t *testing.T) {
-	runReads(t, open(t, "sqlite", filepath.Join(t.TempDir(), "reads.db")), "sqlite", "PRAGMA query_only = 1")
+	db := open(t, "sqlite", filepath.Join(t.TempDir(), "reads.db"))
+	runReads(t, db, "sqlite", "PRAGMA query_only = 1")
+	sameReading(t, db, "sqlite", "no such function: made_up")
 }
 
 func TestReadsRunOnMariaDB(t *testing.T) {
-	runReads(t, openMariaDB(t), "mysql", "SET SESSION TRANSACTION READ ONLY")
+	db := openMariaDB(t)
+	runReads(t, db, "mysql", "SET SESSION TRANSACTION READ ONLY")
+	sameReading(t, db, "mysql", "made_up does not exist")
 }
 
 func TestReadsRunOnPostgres(t *testing.T) {
 	db := open(t, "pgx", dbserver.Postgres(t))
 	runReads(t, db, "postgres", "SET default_transaction_read_only = on")
+	sameReading(t, db, "postgres", "function made_up() does not exist")
 
 	names := func(t *testing.T, where string) []string {
 		list, err := firstColumn(t, db, "SELECT DISTINCT proname FROM pg_proc WHERE "+where)

@@ -1,37 +1,60 @@
 package sqlclass
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
-// respellMariaDB rewrites, in place, MariaDB's syntax that the parser lacks
-// into syntax that would be judged the same. It drops only keywords and
-// numbers, so no expression escapes the walk. It reports whether it changed any.
-func respellMariaDB(code []byte) (changed bool) {
-	tokens := slices.Collect(mysqlLexicon.tokens(string(code)))
-	for i, t := range tokens {
-		rest := tokens[i:]
-		starts := i == 0 || tokens[i-1].text == ";"
-		var last int
-		var text string
-		switch {
-		// ANALYZE runs its statement, so it is as good as the statement.
-		case starts && startsWith(rest, "ANALYZE", "FORMAT", "=", "JSON"):
-			last = 3
-		case starts && t.is("ANALYZE") && len(rest) > 1 && isVerb(rest[1]):
-		case t.is("VALUES") && (starts || tokens[i-1].text == "(") && startsWith(rest[1:], "("):
-			text = "SELECT"
-		case startsWith(rest, "OFFSET", digits, "ROWS", "FETCH"):
-			last = 2
-		case startsWith(rest, "MEDIAN", "(") && tokens[max(i-1, 0)].text != "." && startsWith(afterBrackets(rest[1:]), "OVER"):
-			text = "MAX"
-		case t.isAny("PERCENTILE_CONT", "PERCENTILE_DISC") && startsWith(rest[1:], "(", digits, ".", digits, ")", "WITHIN", "GROUP", "(", "ORDER", "BY"):
-			last, text = 10, "MAX("
-		default:
-			continue
+// respellMariaDB rewrites MariaDB's syntax that the parser lacks into syntax
+// that is judged the same. It drops only keywords and numbers, so no expression
+// escapes the walk.
+func respellMariaDB(code string) string {
+	var b strings.Builder
+	tokens := slices.Collect(mysqlLexicon.tokens(code))
+	copied := 0
+	for i := 0; i < len(tokens); i++ {
+		before := token{text: ";"}
+		if i > 0 {
+			before = tokens[i-1]
 		}
-		overwrite(code, t, rest[last], text)
-		changed = true
+		if n, text := mariaDBSpelling(before, tokens[i:]); n > 0 {
+			b.WriteString(code[copied:tokens[i].pos] + " " + text)
+			i += n - 1
+			copied = tokens[i].end()
+		}
 	}
-	return changed
+	return b.String() + code[copied:]
+}
+
+// mariaDBSpelling returns how many of the tokens to replace, and with what.
+func mariaDBSpelling(before token, tokens []token) (n int, text string) {
+	t, rest := tokens[0], tokens[1:]
+	switch {
+	case t.kind != word || before.isAny(".", "@"):
+	// ANALYZE runs its statement, so it is as good as the statement.
+	case before.is(";") && startsWith(tokens, "ANALYZE", "FORMAT", "=", "JSON"):
+		return 4, ""
+	case before.is(";") && t.is("ANALYZE") && len(rest) > 0 && isVerb(rest[0]):
+		return 1, ""
+	case before.is("EXPLAIN") && t.isAny("EXTENDED", "PARTITIONS"):
+		return 1, ""
+	case before.isAny(";", "(") && startsWith(tokens, "VALUES", "("):
+		return 1, "SELECT"
+	case before.is("AS") && t.isAny("INT", "INTEGER", "VARCHAR"):
+		return 1, "CHAR"
+	case startsWith(tokens, "OFFSET", digits, "ROWS", "FETCH"):
+		return 3, ""
+	case startsWith(tokens, "LIMIT", digits, ")"): // as in GROUP_CONCAT
+		return 2, ""
+	case startsWith(tokens, "JSON_ARRAYAGG", "("): // which takes ORDER BY
+		return 1, "GROUP_CONCAT"
+	// Without OVER it would be a stored function.
+	case startsWith(tokens, "MEDIAN", "(") && startsWith(afterBrackets(rest), "OVER"):
+		return 1, "MAX"
+	case t.isAny("PERCENTILE_CONT", "PERCENTILE_DISC") && startsWith(rest, "(", digits, ".", digits, ")", "WITHIN", "GROUP", "(", "ORDER", "BY"):
+		return 11, "MAX("
+	}
+	return 0, ""
 }
 
 // digits stands for any whole number in startsWith.

@@ -27,11 +27,12 @@ func parseMySQL(sql string, pieces []string) ([]part, error) {
 		return nil, errors.New("it has an optimizer hint that changes a setting or holds a quote; write the statement without it")
 	}
 	trees, _, err := parser.New().ParseSQL(string(code))
-	if err != nil && respellMariaDB(code) {
-		trees, _, err = parser.New().ParseSQL(string(code))
-	}
 	if err != nil {
-		return nil, syntaxError(err)
+		var again error
+		// The first error is the one that quotes the text as written.
+		if trees, _, again = parser.New().ParseSQL(respellMariaDB(string(code))); again != nil {
+			return nil, syntaxError(err)
+		}
 	}
 	return judgeEach(sql, pieces, trees, func(f *finding, tree my.StmtNode) { walk(tree, mysqlJudge{f}.visit) }), nil
 }

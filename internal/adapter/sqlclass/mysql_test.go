@@ -33,7 +33,7 @@ var mysqlCases = cases{
 		"SHOW TABLES WHERE sleep(1)", "EXPLAIN SELECT sleep(1)", "VALUES (sleep(1))",
 		"SELECT MEDIAN(sleep(1)) OVER ()", "SELECT PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY sleep(1)) OVER ()",
 		"SELECT * FROM JSON_TABLE(load_file('f'), '$' COLUMNS (a int PATH '$')) j",
-		"SELECT group_concat(a ORDER BY sleep(1)) FROM t",
+		"SELECT group_concat(a ORDER BY sleep(1) LIMIT 1) FROM t", "SELECT json_arrayagg(a ORDER BY sleep(1)) FROM t",
 		"EXPLAIN ANALYZE DELETE FROM t", "ANALYZE DELETE FROM t", "ANALYZE TABLE t", "EXPLAIN FORMAT=JSON INTO @a SELECT 1",
 		"SET ROLE ALL", "SET @a = 1", "SET NAMES gbk", "USE d", "DO 1", "CALL p()", "LOCK TABLES t READ",
 		"HANDLER t OPEN", "PREPARE p FROM 'SELECT 1'", "KILL 1", "LOAD DATA INFILE 'f' INTO TABLE t", "TRUNCATE t",
@@ -51,6 +51,7 @@ var mysqlCases = cases{
 		"SELECT d.lower('a')", "SELECT d.median(a) OVER ()", "SELECT median(a) FROM t", "SELECT median(a) FROM t OFFSET 1 ROWS FETCH FIRST 1 ROWS ONLY",
 		"SELECT 1 --\x7f'\n, sleep(1) -- '",
 		"SELECT * FROM t PROCEDURE ANALYSE()", "(SELECT 1) INTO OUTFILE 'f'", "(SELECT * FROM t) FOR UPDATE",
+		"DELETE FROM t WHERE id = 1 RETURNING id", "SELECT * FROM t FOR SYSTEM_TIME ALL",
 		"SET STATEMENT max_statement_time = 0 FOR SELECT 1",
 	},
 }

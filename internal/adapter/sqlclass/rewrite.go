@@ -38,9 +38,10 @@ func overwrite(code []byte, first, last token, text string) {
 func afterBrackets(tokens []token) []token {
 	depth := 0
 	for i, t := range tokens {
-		if t.text == "(" {
+		switch t.text {
+		case "(":
 			depth++
-		} else if t.text == ")" {
+		case ")":
 			depth--
 		}
 		if depth == 0 {

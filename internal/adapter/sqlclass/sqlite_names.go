@@ -16,7 +16,7 @@ var sqliteNames = vocabulary{
 	sqlite_offset sqlite_source_id sqlite_version substr substring total_changes trim typeof unhex
 	unicode unistr unistr_quote unlikely upper zeroblob
 
-	avg count group_concat median percentile percentile_cont percentile_disc string_agg sum total
+	avg count group_concat string_agg sum total
 	row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value last_value nth_value
 
 	date time datetime julianday unixepoch strftime timediff

@@ -72,7 +72,7 @@ func tsqlCheckTokens(tokens []token) error {
 		ok := true
 		switch {
 		case t.kind == symbol:
-			ok = !strings.Contains("\\`?", text)
+			ok = !t.isAny(`\`, "`", "?")
 		case t.kind != word:
 		case text[0] == '$':
 			ok = allDigits(text[1:]) || t.isAny("$action", "$identity", "$rowguid", "$partition")
@@ -131,8 +131,8 @@ func tsqlCommand(text string, first token) part {
 	} else {
 		p.raise(Unknown, "%.40q starts no known statement; at the start of a batch it would run a procedure", first.text)
 	}
-	if starts := tsqlStarts(text); len(starts) > 0 {
-		p.hidden = append(starts, text)
+	if p.hidden = tsqlStarts(text); p.hidden != nil {
+		p.hidden = append(p.hidden, text)
 	}
 	return p
 }

@@ -8,6 +8,7 @@ import (
 var sqlserverCases = cases{
 	Read: {
 		`SELECT [update], "delete", @delete, #drop.a, a@exec FROM #drop WHERE id = @p1`,
+		"SELECT (a).value('.', 'int') FROM t",
 		"SELECT [a]]b] FROM t", "SELECT [a]]; DELETE FROM t; --] FROM t",
 		"SELECT 1 /* a /* nested */ ; DELETE FROM t; */",
 		"SELECT 1--1; DELETE FROM t",
