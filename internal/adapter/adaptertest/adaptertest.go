@@ -13,6 +13,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcplug/internal/adapter"
+	"mcplug/internal/config"
+	"mcplug/internal/glob"
+	"mcplug/internal/policy"
 )
 
 // A Client is one session with an instance. It is safe for concurrent use.
@@ -75,17 +78,42 @@ func (c *Client) CallApproved(tool string, arguments any) Result {
 	return c.CallContext(context.Background(), tool, arguments, true)
 }
 
+// CallGated calls as the gateway does under p, which may be nil, with nobody to ask.
+func (c *Client) CallGated(p *config.Policy, tool string, arguments any) Result {
+	d := policy.NewGate(policy.Options{}).Decide(&policy.Call{Tool: tool, Arguments: []byte(encode(arguments)), Policy: p, Judge: c.Instance})
+	if d.Action != policy.Run {
+		return Result{IsError: true, Text: d.Reason}
+	}
+	return c.CallContext(context.Background(), tool, arguments, d.Lifted)
+}
+
+// Rules parses an allow or deny list.
+func Rules(t testing.TB, rules ...string) (list glob.List) {
+	t.Helper()
+	for _, text := range rules {
+		rule, err := glob.Parse(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		list = append(list, rule)
+	}
+	return list
+}
+
+func encode(arguments any) string {
+	if text, ok := arguments.(string); ok {
+		return text
+	}
+	data, err := json.Marshal(arguments)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
 // CallContext sends notifications/cancelled if ctx ends before the answer comes.
 func (c *Client) CallContext(ctx context.Context, tool string, arguments any, approved bool) Result {
-	text, ok := arguments.(string)
-	if !ok {
-		data, err := json.Marshal(arguments)
-		if err != nil {
-			panic(err)
-		}
-		text = string(data)
-	}
-	reply := c.request(ctx, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, text), approved)
+	reply := c.request(ctx, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, encode(arguments)), approved)
 	result := reply.Get("result")
 	if !result.Exists() {
 		return Result{IsError: true, Text: reply.Get("error.message").Str}

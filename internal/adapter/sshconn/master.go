@@ -32,6 +32,15 @@ type master struct {
 	err     error
 }
 
+// Login logs in now if need be, for a caller whose driver would retry a failed
+// dial in silence. Where there is no shared connection it does nothing.
+func (h *Host) Login(ctx context.Context) (err error) {
+	if h.shared {
+		_, err = h.login(ctx)
+	}
+	return err
+}
+
 // login returns a master that is ready. A caller that gives up leaves the
 // attempt running for the next.
 func (h *Host) login(ctx context.Context) (*master, error) {

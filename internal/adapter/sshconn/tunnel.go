@@ -91,6 +91,13 @@ func (t *tunnel) explain(err error) error {
 	return err
 }
 
+// A pipe refuses deadlines once it has ended. A socket does not, and leaves it
+// to the next read or write to say why.
+
+func (t *tunnel) SetDeadline(at time.Time) error      { _ = t.Conn.SetDeadline(at); return nil }
+func (t *tunnel) SetReadDeadline(at time.Time) error  { _ = t.Conn.SetReadDeadline(at); return nil }
+func (t *tunnel) SetWriteDeadline(at time.Time) error { _ = t.Conn.SetWriteDeadline(at); return nil }
+
 // Close lets the last bytes through, such as a driver's goodbye, unless they are stuck.
 func (t *tunnel) Close() error {
 	time.AfterFunc(time.Second, t.process.stop)
