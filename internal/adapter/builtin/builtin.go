@@ -3,10 +3,12 @@ package builtin
 
 import (
 	"mcplug/internal/adapter"
+	"mcplug/internal/adapter/mongodb"
 	"mcplug/internal/adapter/sqldb/mysql"
 	"mcplug/internal/adapter/sqldb/postgres"
 	"mcplug/internal/adapter/sqldb/sqlite"
 	"mcplug/internal/adapter/sqldb/sqlserver"
+	"mcplug/internal/adapter/ssh"
 )
 
 // Kinds returns every adapter, in the order in which to offer them.
@@ -16,6 +18,8 @@ func Kinds() []adapter.Kind {
 		mysql.Dialect.Kind(),
 		sqlite.Dialect.Kind(),
 		sqlserver.Dialect.Kind(),
+		mongodb.Kind,
+		ssh.Kind,
 	}
 }
 
