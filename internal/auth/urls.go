@@ -124,3 +124,11 @@ func dialable(addr string) string {
 	}
 	return addr
 }
+
+// GatewayURLs returns the all-in-one URL at the local listener, and at the outside origin if there is one.
+func GatewayURLs(s config.Server, listening net.Addr, outside string) (local, public string) {
+	if outside != "" {
+		public = originOf(outside) + s.Path
+	}
+	return "http://" + dialable(listening.String()) + s.Path, public
+}

@@ -31,7 +31,8 @@ type Scope struct {
 	MaxName int
 }
 
-func (s Scope) holds(server string) bool {
+// Holds reports whether a server is in scope.
+func (s Scope) Holds(server string) bool {
 	return s.Servers == nil || slices.Contains(s.Servers, server)
 }
 
@@ -102,7 +103,7 @@ type item struct {
 
 func items(sources []Source, kind wire.Kind, scope Scope, inScopeOnly bool) (all []item) {
 	for i, source := range sources {
-		if source.Listing == nil || inScopeOnly && !scope.holds(source.Entry.Name) {
+		if source.Listing == nil || inScopeOnly && !scope.Holds(source.Entry.Name) {
 			continue
 		}
 		seen := map[string]bool{"": true}
@@ -125,7 +126,7 @@ func (s *Snapshot) addPrompts(sources []Source, scope Scope) {
 	}
 	var definitions [][]byte
 	for i, exposed := range distinct(names, maxPromptName) {
-		if prompt := prompts[i]; scope.holds(sources[prompt.Source].Entry.Name) {
+		if prompt := prompts[i]; scope.Holds(sources[prompt.Source].Entry.Name) {
 			s.prompts[exposed] = prompt.Route
 			definitions = append(definitions, rename(prompt.definition, "name", exposed).Bytes())
 		}
@@ -146,7 +147,7 @@ const appsExtension = "io.modelcontextprotocol/ui"
 func (s *Snapshot) addGreetings(sources []Source, scope Scope) {
 	var parts []string
 	for _, source := range sources {
-		if source.Listing == nil || !scope.holds(source.Entry.Name) {
+		if source.Listing == nil || !scope.Holds(source.Entry.Name) {
 			continue
 		}
 		if apps := source.Listing.Capability("extensions").Get(appsExtension); apps != nil {

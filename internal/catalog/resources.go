@@ -34,7 +34,7 @@ type template struct {
 func (s *Snapshot) addResources(sources []Source, scope Scope) {
 	s.listed, s.tags = map[string][]int{}, map[int]string{}
 	for i, source := range sources {
-		if scope.holds(source.Entry.Name) {
+		if scope.Holds(source.Entry.Name) {
 			s.tags[i] = config.Prefix(source.Entry.Name)
 			if source.Listing != nil && source.Listing.Capability("resources") != nil {
 				s.offering = append(s.offering, i)

@@ -18,8 +18,10 @@ type Tool struct {
 	// Exposed is the name that clients call it by, and Definition is as they get it.
 	Exposed    string
 	Definition []byte
-	ReadOnly   bool
-	Mirrors    []wire.Mirror
+	// Description is a JSON string, or nil.
+	Description []byte
+	ReadOnly    bool
+	Mirrors     []wire.Mirror
 	// Hidden is why the tool is not listed, or empty. One that is [Untrusted] or
 	// [Writes] can still be found by name, so that a call is told why it is refused.
 	Hidden string
@@ -46,7 +48,7 @@ func (s *Snapshot) addTools(sources []Source, scope Scope) {
 			tool.Exposed, exposed = exposed[0], exposed[1:]
 			tool.Hidden = hiddenIn(scope, source, tool)
 		}
-		if !scope.holds(source.Entry.Name) {
+		if !scope.Holds(source.Entry.Name) {
 			continue
 		}
 		s.Tools = append(s.Tools, tool)
@@ -72,7 +74,7 @@ func (s *Snapshot) addTools(sources []Source, scope Scope) {
 }
 
 func inspect(source Source, item item) *Tool {
-	tool := &Tool{Route: item.Route, ReadOnly: item.definition.Child("annotations").True("readOnlyHint")}
+	tool := &Tool{Route: item.Route, Description: item.definition.Get("description"), ReadOnly: item.definition.Child("annotations").True("readOnlyHint")}
 	var err error
 	tool.Mirrors, err = wire.Mirrors(item.definition.Get("inputSchema"))
 	switch {

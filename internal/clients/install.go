@@ -90,15 +90,11 @@ func (c Client) Install(ctx context.Context, cfg *config.Config, store *state.St
 
 // servedBy returns the enabled entries that an endpoint, or the whole gateway, serves.
 func servedBy(cfg *config.Config, name string) ([]*config.Entry, error) {
-	var only []string
-	if endpoint := cfg.Endpoint(name); endpoint != nil {
-		only = endpoint.Servers
-	} else if entry := cfg.Entry(name); entry != nil && !entry.Disabled {
-		only = []string{name}
-	} else if name != "" {
+	served := cfg.Served(name)
+	if name != "" && len(served) == 0 && cfg.Endpoint(name) == nil {
 		return nil, fmt.Errorf("no endpoint or enabled server is named %q in %s", name, cfg.Path)
 	}
-	return slices.DeleteFunc(cfg.Enabled(), func(e *config.Entry) bool { return only != nil && !slices.Contains(only, e.Name) }), nil
+	return served, nil
 }
 
 // judge keeps the served entries that work, and fails for a required one that does not.

@@ -116,3 +116,14 @@ func (c *Config) Endpoint(name string) *Endpoint {
 func (c *Config) Enabled() []*Entry {
 	return slices.DeleteFunc(slices.Clone(c.Entries), func(e *Entry) bool { return e.Disabled })
 }
+
+// Served returns the enabled entries of an endpoint or a server, or all of them for "".
+func (c *Config) Served(name string) []*Entry {
+	var only []string
+	if endpoint := c.Endpoint(name); endpoint != nil {
+		only = endpoint.Servers
+	} else if name != "" {
+		only = []string{name}
+	}
+	return slices.DeleteFunc(c.Enabled(), func(e *Entry) bool { return only != nil && !slices.Contains(only, e.Name) })
+}

@@ -43,10 +43,11 @@ func transports() []Transport { return []Transport{Stdio, HTTP, Ngrok, Unix} }
 // Public reports whether the HTTP listener can be reached from other machines.
 func (s Server) Public() bool {
 	host, _, _ := net.SplitHostPort(s.Addr)
-	return s.Transport == Ngrok || s.PublicURL != "" || !loopback(host)
+	return s.Transport == Ngrok || s.PublicURL != "" || !Loopback(host)
 }
 
-func loopback(host string) bool {
+// Loopback reports whether a host, with no port, is this machine alone.
+func Loopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
@@ -246,7 +247,7 @@ func checkKeyURL(text string) error {
 	if err := cmp.Or(checkLiteral(text), checkURL(text)); err != nil {
 		return err
 	}
-	if u, _ := url.Parse(text); u.Scheme == "http" && !loopback(u.Hostname()) {
+	if u, _ := url.Parse(text); u.Scheme == "http" && !Loopback(u.Hostname()) {
 		return errors.New("must start with https://, unless the provider is on this machine")
 	}
 	return nil

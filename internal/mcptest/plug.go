@@ -56,7 +56,7 @@ func NewHome(t testing.TB, config Object) *Home {
 	h.URL = "http://" + h.addr + "/mcp"
 	h.Env = []string{
 		plugEnv + "=1", "GORACE=atexit_sleep_ms=0", "PATH=" + os.Getenv("PATH"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
-		"HOME=" + dir, "USERPROFILE=" + dir, "MCPLUG_STATE_DIR=" + filepath.Join(dir, "state"), "MCPLUG_KEYRING=file",
+		"HOME=" + dir, "USERPROFILE=" + dir, "MCPLUG_STATE_DIR=" + filepath.Join(dir, "state"), "MCPLUG_KEYRING=file", "MCPLUG_DIALOG=off",
 	}
 	h.SetConfig(config)
 	return h

@@ -115,26 +115,29 @@ func (s *Server) awaitLogin(ctx context.Context, l *launch) {
 
 func (s *Server) backOff(ctx context.Context, err error, wasRunning bool, wait time.Duration) {
 	var fatal, repeated bool
+	once := s.sup.opts.Probe || s.sup.opts.OnDemand
 	s.transit(ctx, func() {
-		fatal, repeated = s.booting && !s.entry.Optional, !wasRunning && s.err != nil && s.err.Error() == err.Error()
-		s.err, s.retryAt = err, time.Now().Add(wait)
+		fatal, repeated = s.booting && !s.entry.Optional && !once, !wasRunning && s.err != nil && s.err.Error() == err.Error()
+		if s.err, s.retryAt = err, time.Now().Add(wait); once {
+			s.retryAt = s.retryAt.Add(time.Hour)
+		}
 		if wasRunning {
 			s.enter(Restarting)
 			return
 		}
 		s.failures++
 		// A fatal server stays unlisted, so that no client is served without it.
-		if s.enter(Failed); !fatal || s.sup.opts.Probe {
+		if s.enter(Failed); !fatal {
 			s.settle(Failed)
 		}
 	})
-	if fatal && !s.sup.opts.Probe {
+	if fatal {
 		select {
 		case s.sup.fatal <- StartError{s.Status()}:
 		default:
 		}
 	}
-	if fatal || s.sup.opts.Probe {
+	if fatal || once {
 		<-ctx.Done()
 		return
 	}

@@ -25,8 +25,10 @@ type Options struct {
 	Private bool
 	// Probe starts every server once, whatever its cache or its lazy setting.
 	Probe bool
-	// OnDemand treats every server as lazy.
+	// OnDemand treats every server as lazy, and none as required.
 	OnDemand bool
+	// Choose, if not nil, picks the enabled entries that are to run.
+	Choose func(*config.Config) []*config.Entry
 }
 
 // Events are what servers send of their own accord. Neither may block.
@@ -95,6 +97,9 @@ func (s *Supervisor) Reconcile(cfg *config.Config) {
 		return
 	}
 	old, next := s.set.Load(), &Set{Config: cfg, Entries: cfg.Enabled()}
+	if s.opts.Choose != nil {
+		next.Entries = s.opts.Choose(cfg)
+	}
 	atLaunch := old == nil
 	if atLaunch {
 		old = new(Set)

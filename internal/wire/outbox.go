@@ -65,6 +65,13 @@ func (o *Outbox) Send(b *Buffer) error {
 	return nil
 }
 
+// Behind reports whether the peer has left half of the limit unread.
+func (o *Outbox) Behind() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.queued > o.limit/2
+}
+
 // Idle returns a channel that closes when all that was sent has been written, or has failed.
 func (o *Outbox) Idle() <-chan struct{} {
 	o.mu.Lock()

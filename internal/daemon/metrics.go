@@ -1,0 +1,5 @@
+package daemon
+
+import "net/http"
+
+func (d *Daemon) metrics() http.Handler { return http.NotFoundHandler() }

@@ -1,0 +1,5 @@
+package transport
+
+import "os"
+
+func pollable(file *os.File) (polled *os.File, restore func()) { return file, func() {} }
