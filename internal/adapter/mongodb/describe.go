@@ -99,8 +99,9 @@ func (s *shape) add(path string, value bson.RawValue) {
 	if i := slices.IndexFunc(counts, func(e bson.E) bool { return e.Key == name }); i >= 0 {
 		counts[i].Value = counts[i].Value.(int) + 1
 	} else {
-		s.fields[at].Value = append(counts, bson.E{Key: name, Value: 1})
+		counts = append(counts, bson.E{Key: name, Value: 1})
 	}
+	s.fields[at].Value = counts
 	s.addMembers(path, value)
 }
 

@@ -148,7 +148,7 @@ func (m *instance) Judge(tool string, arguments []byte) ([]policy.Subject, error
 
 // subjects describes a request as, say, `find shop.orders {"filter":{"paid":false}}`.
 func (m *instance) subjects(r *request) []policy.Subject {
-	head := strings.TrimSpace(r.tool.name + " " + r.namespace.String())
+	head := strings.TrimSpace(fmt.Sprint(r.tool.name, " ", r.namespace))
 	text := []byte(head + " {")
 	for _, p := range r.tool.parameters {
 		if value, ok := r.values[p.name]; ok && p.name != "database" && p.name != "collection" && p.name != "timeout" {
@@ -172,7 +172,7 @@ func (m *instance) subjects(r *request) []policy.Subject {
 	case r.tool.effect == changes && !narrows(r.values["filter"], false):
 		s.Refusal = "the filter does not pick documents by their fields, so " + r.tool.name + " may change them all"
 	case r.internal():
-		s.Refusal = r.namespace.String() + " holds the server's own data"
+		s.Refusal = fmt.Sprintf("%s holds the server's own data", r.namespace)
 	case m.mode != config.Write:
 		s.Refusal = r.tool.name + " writes, and the mode is read-only"
 	}

@@ -60,7 +60,7 @@ func (s *instance) read(arguments []byte) (request, []policy.Subject, error) {
 			subject.Refusal = c.Reason
 		}
 		if r.WorkingDir != "" {
-			subject.Text, subject.Aliases = c.Text+inDirectory(r.WorkingDir), append(c.Aliases, c.Text)
+			subject.Text, subject.Aliases = c.Text+inDirectory(r.WorkingDir), append(subject.Aliases, c.Text)
 		}
 		subjects[i] = subject
 	}

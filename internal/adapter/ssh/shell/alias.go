@@ -108,11 +108,12 @@ func runsAnother(name string) (valued string, operands int, ok bool) {
 // skipOptions returns what follows the leading options, assignments and operands.
 func skipOptions(args []word, valued string, operands int) []word {
 	for ; len(args) > 0; args = args[1:] {
-		switch text := args[0].spelling; {
+		text := args[0].spelling
+		switch name, _, assigns := strings.Cut(text, "="); {
 		case listed(valued, text) && len(args) > 1:
 			args = args[1:]
 		case strings.HasPrefix(text, "-"):
-		case strings.Contains(text, "=") && syntax.ValidName(text[:strings.Index(text, "=")]):
+		case assigns && syntax.ValidName(name):
 		case operands > 0:
 			operands--
 		default:

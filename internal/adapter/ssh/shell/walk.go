@@ -47,7 +47,7 @@ func (w *walker) visit(node syntax.Node) bool {
 	case *syntax.Comment:
 		// Where the parser and Bash disagree on what a comment covers.
 		at := n.Hash.Offset()
-		if at > 0 && !strings.Contains(" \t\n;", w.source[at-1:at]) || strings.HasSuffix(strings.TrimSuffix(n.Text, "\n"), `\`) {
+		if at > 0 && !strings.ContainsAny(w.source[at-1:at], " \t\n;") || strings.HasSuffix(strings.TrimSuffix(n.Text, "\n"), `\`) {
 			w.hide("a comment that touches a word or ends in a backslash")
 		}
 	case *syntax.CmdSubst:
