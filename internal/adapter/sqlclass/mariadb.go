@@ -44,6 +44,10 @@ func mariaDBSpelling(before token, tokens []token) (n int, text string) {
 		return 1, "CHAR"
 	case startsWith(tokens, "OFFSET", digits, "ROWS", "FETCH"):
 		return 3, ""
+	case before.isAny("ROW", "ROWS") && startsWith(tokens, "WITH", "TIES"):
+		return 2, "ONLY"
+	case before.is("SHOW") && (startsWith(tokens, "ALL", "SLAVES", "STATUS") || startsWith(tokens, "ALL", "REPLICAS", "STATUS")):
+		return 2, ""
 	case startsWith(tokens, "LIMIT", digits, ")"): // as in GROUP_CONCAT
 		return 2, ""
 	case startsWith(tokens, "JSON_ARRAYAGG", "("): // which takes ORDER BY

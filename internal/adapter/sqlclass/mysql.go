@@ -53,6 +53,9 @@ func (j mysqlJudge) visit(node any) bool {
 		return false
 	case *my.FuncCallExpr:
 		name := lower(n.FnName.O)
+		if n.Schema.O == "sys" && (name == "format_bytes" || name == "format_time") {
+			break // stored functions, but the server's own
+		}
 		if n.Schema.O != "" {
 			name = n.Schema.O + "." + name
 		}

@@ -121,3 +121,54 @@ SHOW CHARACTER SET;
 SHOW ENGINES;
 SHOW MASTER STATUS;
 EXPLAIN EXTENDED SELECT * FROM users;
+-- Less common forms.
+SELECT FROM_UNIXTIME(UNIX_TIMESTAMP(created_at) DIV 900 * 900) AS slot, COUNT(*) FROM events GROUP BY slot
+SELECT YEARWEEK(created_at, 3), DAYNAME(created_at), MAKEDATE(YEAR(created_at), 1) + INTERVAL QUARTER(created_at) - 1 QUARTER FROM events
+SELECT PERIOD_DIFF(EXTRACT(YEAR_MONTH FROM e.created_at), DATE_FORMAT(u.created_at, '%Y%m')) m, COUNT(DISTINCT u.id) FROM users u JOIN events e ON e.user_id = u.id GROUP BY m
+SELECT SEC_TO_TIME(AVG(TIME_TO_SEC(TIMEDIFF(deleted_at, created_at)))) FROM users
+SELECT CONVERT_TZ(created_at, '+00:00', @@session.time_zone), UTC_TIMESTAMP(3) FROM events
+SELECT SUBSTRING_INDEX(GROUP_CONCAT(kind ORDER BY created_at DESC SEPARATOR '|'), '|', 1) FROM events GROUP BY user_id
+SELECT GROUP_CONCAT(kind ORDER BY id LIMIT 2) FROM events
+SELECT DISTINCT kind, MEDIAN(amount) OVER (PARTITION BY kind) FROM events
+SELECT DISTINCT PERCENTILE_DISC(0.9) WITHIN GROUP (ORDER BY o_totalprice) OVER (PARTITION BY o_orderstatus) FROM orders
+SELECT j.sku, j.n FROM events, JSON_TABLE(payload, '$.items[*]' COLUMNS (n FOR ORDINALITY, sku VARCHAR(10) PATH '$.sku' DEFAULT '"?"' ON EMPTY)) j
+SELECT JSON_VALUE(payload, '$.geo.city'), JSON_QUERY(payload, '$.tags'), JSON_EXISTS(payload, '$.ms') FROM events
+SELECT JSON_OBJECTAGG(kind, n) FROM (SELECT kind, COUNT(*) n FROM events GROUP BY kind) k
+SELECT JSON_ARRAYAGG(DISTINCT kind ORDER BY kind) FROM events
+SELECT id FROM events WHERE JSON_SEARCH(payload, 'one', 'Par%') IS NOT NULL AND JSON_CONTAINS_PATH(payload, 'all', '$.ms', '$.geo')
+SELECT ELT(INTERVAL(o_totalprice, 0, 500, 1000), 'low', 'mid', 'high') band, COUNT(*) FROM orders GROUP BY band
+SELECT name FROM users ORDER BY FIELD(plan, 'pro', 'free'), ISNULL(manager_id), name COLLATE utf8mb4_bin
+SELECT name FROM users WHERE name SOUNDS LIKE 'Anne Lee' OR email RLIKE '^bo' OR BINARY country = 'fr'
+SELECT BIT_XOR(CRC32(CONCAT_WS('#', id, email, name))) FROM users
+SELECT SQL_NO_CACHE STRAIGHT_JOIN e.id FROM users u JOIN events e FORCE INDEX (events_user) ON e.user_id = u.id LIMIT 1, 2
+SELECT country, plan, COUNT(*) FROM users GROUP BY country, plan WITH ROLLUP HAVING COUNT(*) > 0
+SELECT o_orderkey FROM orders ORDER BY o_totalprice OFFSET 1 ROWS FETCH NEXT 1 ROWS ONLY
+SELECT o_orderkey FROM orders ORDER BY o_orderstatus FETCH FIRST 1 ROWS WITH TIES
+(SELECT id FROM users) EXCEPT ALL (SELECT user_id FROM events) ORDER BY 1
+SELECT id, NTH_VALUE(amount, 2) OVER w, CUME_DIST() OVER (ORDER BY id) FROM events WINDOW w AS (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+SELECT CAST(amount AS DOUBLE), CAST(id AS INTEGER), CONVERT(url USING latin1), CAST(created_at AS CHAR(10)) FROM events
+SELECT CAST(id AS VARCHAR(10)) FROM users
+SELECT INET_NTOA(INET_ATON('10.1.2.3') & 0xFFFFFF00), IS_IPV4('10.1.2.3'), HEX(INET6_ATON('::1'))
+SELECT ST_Distance_Sphere(POINT(2.35, 48.85), POINT(4.83, 45.76)) / 1000
+SELECT TRIM(LEADING 'https://' FROM url), REGEXP_SUBSTR(url, 'utm_source=[a-z]+'), CHAR_LENGTH(url) - CHAR_LENGTH(REPLACE(url, '/', '')) FROM events
+SELECT table_name, FORMAT((data_length + index_length) / POWER(1024, 2), 2), data_free, auto_increment FROM information_schema.tables WHERE table_schema = SCHEMA()
+SELECT trx_id, TIMESTAMPDIFF(SECOND, trx_started, NOW()), trx_rows_locked FROM information_schema.innodb_trx
+SELECT digest_text, count_star, sum_timer_wait / 1e12 FROM performance_schema.events_statements_summary_by_digest ORDER BY 3 DESC LIMIT 10
+SELECT * FROM sys.schema_unused_indexes
+SELECT table_name, sys.format_bytes(data_length) FROM information_schema.tables LIMIT 3
+SHOW ENGINE INNODB STATUS
+SHOW FULL PROCESSLIST
+SHOW TABLE STATUS WHERE `Rows` > 0
+SHOW SLAVE STATUS
+SHOW ALL SLAVES STATUS
+SHOW CREATE VIEW active_users
+SHOW GRANTS FOR CURRENT_USER()
+SHOW FUNCTION STATUS WHERE Db = DATABASE()
+SHOW TRIGGERS LIKE 'users'
+SHOW GLOBAL VARIABLES WHERE Variable_name IN ('max_connections', 'wait_timeout')
+ANALYZE FORMAT=JSON SELECT * FROM events WHERE user_id = 1
+EXPLAIN EXTENDED SELECT * FROM users WHERE id IN (SELECT user_id FROM events)
+SELECT STR_TO_DATE('31/01/2024', GET_FORMAT(DATE, 'EUR')), LAST_DAY(CURDATE() - INTERVAL 1 MONTH), TO_DAYS(NOW())
+SELECT STD(l_quantity), VAR_SAMP(l_quantity), EXP(AVG(LN(l_quantity))), TRUNCATE(AVG(l_tax), 3) FROM lineitem
+SELECT id FROM users WHERE (country, plan) IN (('FR', 'pro'), ('DE', 'free')) XOR manager_id <=> NULL
+SELECT NVL(manager_id, 0), ADD_MONTHS(created_at, 1), TO_CHAR(created_at, 'YYYY-MM') FROM users

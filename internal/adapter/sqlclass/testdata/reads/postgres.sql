@@ -119,3 +119,54 @@ SELECT p.relid, p.isleaf FROM pg_partition_tree('orders') p;
 SELECT ctid, xmin, tableoid::regclass, pg_column_size(u.*) FROM users u;
 SELECT ts_headline(p_name, websearch_to_tsquery('green or blue')) FROM part;
 SHOW TIME ZONE;
+-- Less common forms.
+SELECT date_bin('15 minutes', created_at, timestamp '2024-01-01') AS slot, count(*) FROM events GROUP BY 1 ORDER BY 1
+SELECT percentile_disc(ARRAY[0.5, 0.9, 0.99]) WITHIN GROUP (ORDER BY (payload->>'ms')::int) FROM events
+SELECT d::date, coalesce(count(e.id), 0) FROM generate_series('2024-03-01'::date, '2024-03-07', '1 day') d LEFT JOIN events e ON e.created_at::date = d::date GROUP BY d
+SELECT kv.key, count(*) FROM events, LATERAL jsonb_each_text(payload::jsonb) kv GROUP BY kv.key
+SELECT item.value->>'sku' FROM events e CROSS JOIN LATERAL json_array_elements(e.payload->'items') item
+SELECT t.tag, t.n FROM events, json_array_elements_text(payload->'tags') WITH ORDINALITY t(tag, n)
+SELECT jsonb_path_query_first(payload::jsonb, '$.items[*] ? (@.qty > 1)') FROM events
+SELECT id FROM events WHERE payload::jsonb @? '$.geo.city' AND NOT payload::jsonb ?| array['x', 'y']
+SELECT r.sku, r.qty FROM events, jsonb_to_recordset(payload::jsonb->'items') AS r(sku text, qty int)
+SELECT (regexp_match(url, 'utm_source=(\w+)'))[1] AS source, count(*) FROM events GROUP BY 1
+SELECT split_part(email, '@', -1), string_agg(DISTINCT initcap(name), ', ' ORDER BY initcap(name)) FROM users GROUP BY 1
+SELECT regr_slope(l_extendedprice, l_quantity), regr_r2(l_extendedprice, l_quantity), covar_samp(l_tax, l_discount) FROM lineitem
+SELECT width_bucket(o_totalprice, 0, 2000, 10) b, repeat('#', count(*)::int) FROM orders GROUP BY b ORDER BY b
+SELECT justify_interval(avg(l_receiptdate::timestamp - l_shipdate::timestamp)) FROM lineitem
+SELECT id FROM users WHERE (created_at, coalesce(deleted_at, now()::timestamp)) OVERLAPS (date '2024-02-01', date '2024-03-01')
+SELECT range_agg(daterange(l_shipdate, l_receiptdate)) FROM lineitem
+SELECT id, sum(amount) OVER (ORDER BY created_at GROUPS BETWEEN 1 PRECEDING AND CURRENT ROW EXCLUDE TIES) FROM events
+WITH RECURSIVE org AS (SELECT id, manager_id FROM users WHERE manager_id IS NULL UNION ALL SELECT u.id, u.manager_id FROM users u JOIN org ON u.manager_id = org.id) SEARCH DEPTH FIRST BY id SET ord CYCLE id SET looped USING path SELECT id FROM org ORDER BY ord
+SELECT o_orderkey FROM orders ORDER BY o_totalprice DESC FETCH FIRST 2 ROWS WITH TIES
+SELECT count(*) * 100 FROM lineitem TABLESAMPLE BERNOULLI (1) REPEATABLE (7)
+SELECT ts_headline('english', o_comment, websearch_to_tsquery('special')), ts_rank_cd(to_tsvector(o_comment), plainto_tsquery('special')) FROM orders
+SELECT to_char(created_at AT TIME ZONE 'UTC' AT TIME ZONE 'Europe/Paris', 'IYYY-IW'), extract(isodow FROM created_at) FROM events
+SELECT relname, n_dead_tup, round(100.0 * n_dead_tup / nullif(n_live_tup + n_dead_tup, 0), 1), last_autovacuum FROM pg_stat_user_tables ORDER BY 2 DESC
+SELECT pid, pg_blocking_pids(pid), clock_timestamp() - xact_start, left(query, 60) FROM pg_stat_activity WHERE cardinality(pg_blocking_pids(pid)) > 0
+SELECT slot_name, pg_size_pretty(pg_wal_lsn_diff(pg_current_wal_lsn(), restart_lsn)) FROM pg_replication_slots
+SELECT pg_is_in_recovery(), now() - pg_last_xact_replay_timestamp(), pg_last_wal_receive_lsn()
+SELECT datname, age(datfrozenxid), mxid_age(datminmxid) FROM pg_database
+SELECT c.relname, a.grantee::regrole, a.privilege_type FROM pg_class c, aclexplode(c.relacl) a WHERE c.relnamespace = 'public'::regnamespace
+SELECT (aclexplode(relacl)).grantee FROM pg_class LIMIT 3
+SELECT p.proname, pg_get_function_identity_arguments(p.oid), pg_get_function_result(p.oid) FROM pg_proc p LIMIT 3
+SELECT tgname, pg_get_triggerdef(oid, true) FROM pg_trigger WHERE NOT tgisinternal
+SELECT relid, level FROM pg_partition_tree('events')
+SELECT pg_get_serial_sequence('users', 'id'), pg_get_partkeydef('events'::regclass), pg_relation_filepath('users')
+SELECT attname, null_frac, n_distinct, most_common_vals::text FROM pg_stats WHERE tablename = 'users'
+SELECT avg(pg_column_size(e.*)), max(octet_length(e::text)) FROM events e
+SELECT md5(string_agg(u::text, '' ORDER BY id)) FROM users u
+SELECT num_nulls(manager_id, deleted_at), to_jsonb(u) - 'email' FROM users u
+SELECT network(set_masklen('10.1.2.3'::inet, 24)), '10.1.2.3'::inet << '10.0.0.0/8'
+SELECT trim_scale(avg(c_acctbal)), gcd(12, 18), factorial(5) FROM customer
+SELECT (xpath('/a/text()', '<a>x</a>'::xml))[1]::text
+SELECT (jsonb_each_text(payload::jsonb)).key FROM events
+SELECT (json_each(payload)).* FROM events
+SELECT u.* FROM unnest(ARRAY[1, 2], ARRAY['a', 'b']) AS u(n, s) WHERE n = ANY ('{1}'::int[])
+SELECT w.word, count(*) FROM orders, regexp_split_to_table(lower(o_comment), '\s+') AS w(word) GROUP BY 1
+SELECT name FROM users WHERE name SIMILAR TO '(A|B)%' AND email !~* '^test' ORDER BY name COLLATE "C" NULLS FIRST
+SELECT grouping(country, plan), country, plan, bool_and(deleted_at IS NULL) FROM users GROUP BY CUBE (country, plan)
+SELECT extname, extversion, pg_postmaster_start_time(), inet_server_port() FROM pg_extension
+SELECT enumlabel FROM pg_enum e JOIN pg_type t ON t.oid = e.enumtypid WHERE pg_type_is_visible(t.oid) ORDER BY enumsortorder
+EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT * FROM events WHERE user_id = 1
+SELECT make_interval(days => 3), date_part('epoch', age(now(), created_at)) / 86400, isfinite(created_at) FROM users

@@ -111,3 +111,54 @@ PRAGMA main.page_size;
 PRAGMA schema_version;
 PRAGMA collation_list;
 SELECT sqlite_compileoption_used('ENABLE_FTS5'), changes(), last_insert_rowid();
+-- Less common forms.
+SELECT datetime(unixepoch(created_at) / 900 * 900, 'unixepoch') slot, count(*) FROM events GROUP BY slot
+SELECT date(created_at, 'weekday 0', '-6 days') week, total(amount) FROM events GROUP BY week
+SELECT timediff(deleted_at, created_at), round(julianday('now') - julianday(created_at)) FROM users
+SELECT t.fullkey, t.atom FROM events, json_tree(events.payload) AS t WHERE t.type NOT IN ('object', 'array')
+SELECT i.value ->> 'sku', sum(i.value ->> '$.qty') FROM events e, json_each(e.payload, '$.items') i GROUP BY 1
+SELECT json_group_object(kind, json(n)) FROM (SELECT kind, count(*) n FROM events GROUP BY kind)
+SELECT json_pretty(json_patch(payload, '{"ms":null}')), json_error_position(payload) FROM events
+SELECT jsonb_extract(jsonb(payload), '$.ms'), json_array_length(payload, '$.tags') FROM events
+SELECT string_agg(name, ', ' ORDER BY name DESC), group_concat(DISTINCT country) FROM users
+SELECT count(*) FILTER (WHERE kind = 'view') * 1.0 / nullif(count(*), 0) FROM events
+SELECT id, sum(amount) OVER (ORDER BY julianday(created_at) RANGE BETWEEN 7 PRECEDING AND CURRENT ROW EXCLUDE CURRENT ROW) FROM events
+SELECT id, ntile(4) OVER w, percent_rank() OVER (w ROWS UNBOUNDED PRECEDING) FROM events WINDOW w AS (ORDER BY amount NULLS LAST)
+SELECT o_totalprice FROM orders ORDER BY 1 LIMIT 2 - (SELECT count(*) FROM orders) % 2 OFFSET (SELECT (count(*) - 1) / 2 FROM orders)
+WITH RECURSIVE split(word, rest) AS (SELECT '', o_comment || ' ' FROM orders UNION ALL SELECT substr(rest, 1, instr(rest, ' ') - 1), substr(rest, instr(rest, ' ') + 1) FROM split WHERE rest <> '') SELECT word, count(*) FROM split GROUP BY 1
+WITH big AS NOT MATERIALIZED (SELECT * FROM orders WHERE o_totalprice > 1e3) SELECT * FROM big NATURAL LEFT JOIN (SELECT l_orderkey AS o_orderkey FROM lineitem)
+SELECT u.id, e.id FROM users u FULL OUTER JOIN events e ON e.user_id = u.id WHERE u.manager_id IS NOT DISTINCT FROM NULL
+SELECT id FROM events INDEXED BY events_user WHERE user_id = 1 AND likely(amount NOTNULL)
+SELECT name FROM users WHERE email GLOB '*@example.[co]*' AND name NOT LIKE 'a\_%' ESCAPE '\' ORDER BY name COLLATE NOCASE
+SELECT format('%,d', CAST(sum(o_totalprice) AS INT)), printf('%.*c', count(*), '#') FROM orders
+SELECT iif(amount ISNULL, 'none', typeof(amount)), quote(url), octet_length(url), unicode(kind) FROM events
+SELECT concat_ws('/', country, plan), ltrim(rtrim(email, '.com'), 'a'), unhex(hex(name)) FROM users
+SELECT sqrt(avg(l_quantity * l_quantity) - pow(avg(l_quantity), 2)), log2(count(*)), sign(min(l_tax)), ceiling(max(l_tax)) FROM lineitem
+SELECT rowid, _rowid_, max(id, manager_id, 0) FROM users WHERE (country, plan) > ('DE', 'a')
+SELECT * FROM users WHERE abs(random()) % 10 = 0 LIMIT 5, 10
+SELECT m.name, p.name, p."notnull", p.dflt_value FROM sqlite_schema m JOIN pragma_table_xinfo(m.name) p WHERE m.type = 'table'
+SELECT m.name, f."table", f."from", f."to" FROM sqlite_master m, pragma_foreign_key_list(m.name) f
+SELECT l.name, i.name FROM pragma_index_list('events') l, pragma_index_xinfo(l.name) i WHERE i.key
+SELECT page_count * page_size, freelist_count FROM pragma_page_count(), pragma_page_size(), pragma_freelist_count()
+SELECT name, sum(pgsize), sum(unused) FROM dbstat GROUP BY name
+SELECT * FROM pragma_table_list WHERE schema = 'main'
+SELECT sqlite_version(), sqlite_source_id(), sqlite_compileoption_used('ENABLE_FTS5')
+PRAGMA quick_check(5)
+PRAGMA main.foreign_key_check(orders)
+PRAGMA journal_mode
+PRAGMA user_version
+PRAGMA database_list
+PRAGMA index_info('events_user')
+PRAGMA compile_options
+EXPLAIN QUERY PLAN SELECT * FROM events WHERE user_id = 1 ORDER BY created_at
+SELECT column1, column2 FROM (VALUES (1, 'a'), (2, 'b')) WHERE column1 IN (SELECT id FROM users)
+SELECT [name], `email`, "plan" FROM main.users AS [u] WHERE id BETWEEN 0x1 AND 1_000
+SELECT user_id, kind, max(created_at) FROM events GROUP BY user_id HAVING count(*) > 0
+SELECT CASE strftime('%w', created_at) WHEN '0' THEN 'Sun' ELSE 'other' END, CURRENT_DATE, time(created_at, 'localtime') FROM events
+SELECT id FROM users EXCEPT SELECT user_id FROM events INTERSECT SELECT 3
+SELECT id, id & 1, id << 2, ~id, amount IS TRUE FROM events
+SELECT soundex(name), lower(hex(randomblob(4))), length(zeroblob(3)) FROM users
+SELECT json_type(payload, '$.tags[#-1]'), payload -> 'geo' ->> 'city' FROM events WHERE json_valid(payload, 1)
+SELECT kind, lag(kind, 1, 'start') OVER (PARTITION BY user_id ORDER BY created_at) || ' > ' || kind FROM events
+SELECT count(*), count() FROM orders NOT INDEXED WHERE NOT EXISTS (SELECT 1 FROM customer WHERE c_custkey = o_custkey)
+SELECT replace(o_clerk, '#', char(32)), substring(o_orderpriority, -3), like('1%', o_orderpriority), glob('*W', o_orderpriority) FROM orders
