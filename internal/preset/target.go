@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcplug/internal/adapter/builtin"
 	"mcplug/internal/config"
 )
 
@@ -113,14 +114,6 @@ func located(target string) (spec config.Spec, known bool, err error) {
 	switch scheme {
 	case "http", "https":
 		spec.URL = target
-	case "postgres", "postgresql":
-		spec.Adapter, spec.DSN = "postgres", target
-	case "mysql", "mariadb":
-		spec.Adapter, spec.DSN = "mysql", target
-	case "sqlserver":
-		spec.Adapter, spec.DSN = "sqlserver", target
-	case "mongodb", "mongodb+srv":
-		spec.Adapter, spec.DSN = "mongodb", target
 	case "sqlite", "file":
 		return sqlite(rest, true)
 	case "ssh":
@@ -129,9 +122,21 @@ func located(target string) (spec config.Spec, known bool, err error) {
 			err = errors.New("ssh signs in with a key or an agent; take the password out of the URL")
 		}
 	default:
-		err = errors.New("this kind of URL is not known; use https, postgres, mysql, mariadb, sqlserver, mongodb, mongodb+srv or ssh")
+		spec.DSN = target
+		spec.Adapter, err = adapterFor(scheme)
 	}
 	return spec, true, err
+}
+
+func adapterFor(scheme string) (string, error) {
+	known := []string{"https"}
+	for _, kind := range builtin.Kinds() {
+		if slices.Contains(kind.Schemes, scheme) {
+			return kind.Name, nil
+		}
+		known = append(known, kind.Schemes...)
+	}
+	return "", errors.New("this kind of URL is not known; use one of " + strings.Join(known, ", "))
 }
 
 // sqlite knows a database by its first bytes, or else by how it was named.
