@@ -102,8 +102,9 @@ func TestPostgres(t *testing.T) {
 		r := succeeds(t, c.Call("query", args{"sql": "SELECT * FROM big"}))
 		runtime.ReadMemStats(&after)
 		equal(t, r.Structured.Get("[rowCount,rows.999]").Raw, "[1000,[1000]]")
-		if used := after.TotalAlloc - before.TotalAlloc; used > 2<<20 {
-			t.Errorf("it allocated %d bytes", used)
+		used := after.TotalAlloc - before.TotalAlloc
+		if t.Logf("the first 1,000 rows allocated %d bytes", used); used > 2<<20 {
+			t.Fail()
 		}
 	})
 }

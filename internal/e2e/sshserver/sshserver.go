@@ -142,9 +142,14 @@ func Start(t testing.TB) *Server {
 	return s
 }
 
-// Environ is the test's environment with the wrapper first on PATH.
+// Path is the variable that puts the wrapper first on PATH.
+func (s *Server) Path() string {
+	return "PATH=" + s.Bin + string(os.PathListSeparator) + os.Getenv("PATH")
+}
+
+// Environ is the test's environment with [Server.Path].
 func (s *Server) Environ() []string {
-	env := []string{"PATH=" + s.Bin + string(os.PathListSeparator) + os.Getenv("PATH")}
+	env := []string{s.Path()}
 	for _, v := range os.Environ() {
 		if !strings.HasPrefix(v, "PATH=") {
 			env = append(env, v)
