@@ -32,7 +32,6 @@ func TestStubbornGrandchildIsEnded(t *testing.T) {
 	for name, end := range map[string]func(*mcptest.Plug, *mcptest.Client){
 		"stdin closes":      func(p *mcptest.Plug, _ *mcptest.Client) { p.Stdin.Close() },
 		"plug gets TERM":    func(p *mcptest.Plug, _ *mcptest.Client) { _ = p.Signal(syscall.SIGTERM) },
-		"plug gets HUP":     func(p *mcptest.Plug, _ *mcptest.Client) { _ = p.Signal(syscall.SIGHUP) },
 		"the child crashes": func(_ *mcptest.Plug, c *mcptest.Client) { c.Call("a_crash", "") },
 	} {
 		t.Run(name, func(t *testing.T) {

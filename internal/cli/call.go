@@ -78,11 +78,6 @@ func runCall(ctx context.Context, cmd *cli.Command) error {
 	if err := report(cmd, json.RawMessage(result.Bytes()), func() { printResult(result) }); err != nil || !result.True("isError") {
 		return err
 	}
-	for _, server := range d.Supervisor.Set().Servers {
-		if status := server.Status(); broken(status.State) {
-			printStderr(os.Stderr, status)
-		}
-	}
 	return errReported
 }
 

@@ -44,6 +44,7 @@ type call struct {
 	view   *View
 	source int
 	entry  *config.Entry
+	server *supervisor.Server
 	tool   *catalog.Tool
 	own    string
 	// listed is set once the call has waited for a fresh catalog.
@@ -154,6 +155,7 @@ func (c *call) advance() {
 		c.fail(c.down(err))
 		return
 	}
+	c.server = server
 	conn := server.Conn()
 	if conn == nil || c.turn == nil && c.client.waiting.Load() > 0 && c.client.lastInLine(server.Name, nil) != nil {
 		c.awaitServer(server)
@@ -284,11 +286,7 @@ func (c *call) failed(err error) {
 	}
 	c.resends++
 	c.stopClock()
-	if server, err := c.client.server(c.view, c.source); err != nil {
-		c.fail(c.down(err))
-	} else {
-		c.awaitServer(server)
-	}
+	c.awaitServer(c.server)
 }
 
 // Reply implements [upstream.Caller].

@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -32,7 +33,11 @@ func (c *Client) Handle(in Incoming) (gone func()) {
 	}
 	m, err := wire.Parse(in.Data)
 	if err != nil {
-		Refuse(in.Out, m.ID, http.StatusBadRequest, jsonrpc.CodeParseError, "the message cannot be read: "+err.Error())
+		code := jsonrpc.CodeParseError
+		if errors.Is(err, wire.ErrNotObject) {
+			code = jsonrpc.CodeInvalidRequest
+		}
+		Refuse(in.Out, m.ID, http.StatusBadRequest, code, "the message cannot be read: "+err.Error())
 		return nil
 	}
 	if m.IsResponse() {

@@ -140,5 +140,18 @@ func (c *call) exposeLinks(result *wire.Object) {
 	}
 }
 
-// down words a server's failure for the agent.
-func (c *call) down(err error) string { return fmt.Sprintf("server %q failed: %v", c.entry.Name, err) }
+// maxLastWords is how much of a dead child's standard error its caller is shown, in bytes.
+const maxLastWords = 1000
+
+// down words a server's failure for the agent. What a child wrote as it died
+// may be about anyone's call, so it is not shown to callers from outside.
+func (c *call) down(err error) string {
+	text := fmt.Sprintf("server %q failed: %v", c.entry.Name, err)
+	if c.server == nil || c.client.Origin == "public" || c.conn != nil && c.conn.Err() == nil {
+		return text
+	}
+	if words := strings.Join(c.server.Status().LastLines(), "\n"); words != "" {
+		text += "\nIts last output:\n" + strings.ToValidUTF8(words[max(len(words)-maxLastWords, 0):], "")
+	}
+	return text
+}

@@ -18,7 +18,8 @@ import (
 // envelope, its params or result, and _meta. Arguments and content are not counted.
 const MaxMembers = 1024
 
-var errNotObject = errors.New("not a JSON object")
+// ErrNotObject reports a value of another kind where an object must be.
+var ErrNotObject = errors.New("not a JSON object")
 
 // An Object is the members of a JSON object, each still the bytes that it came
 // as. It borrows those bytes and never writes to them. A nil Object is empty.
@@ -83,7 +84,7 @@ func (s *scanner) value() ([]byte, error) {
 // object consumes an object into o. With body given, the first params, result
 // or error object is taken apart into it within the same pass.
 func (s *scanner) object(o, body *Object) error {
-	if err := s.open('{', errNotObject); err != nil {
+	if err := s.open('{', ErrNotObject); err != nil {
 		return err
 	}
 	for s.PeekKind() == '"' {
