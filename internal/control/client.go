@@ -27,7 +27,9 @@ var ErrNotThere = errors.New("the gateway does not have it")
 type Client struct{ Path string }
 
 // Find returns the gateways that run on a config, and removes the sockets of those that were killed.
-func Find(store *state.Store) ([]Client, error) {
+func Find(store *state.Store) ([]Client, error) { return find(store, nil) }
+
+func find(store *state.Store, except map[Client]bool) ([]Client, error) {
 	dir, err := socket.Dir(store)
 	if err != nil {
 		return nil, err
@@ -35,10 +37,10 @@ func Find(store *state.Store) ([]Client, error) {
 	entries, err := os.ReadDir(dir)
 	var found []Client
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), socketSuffix) {
+		path := filepath.Join(dir, entry.Name())
+		if !strings.HasSuffix(path, socketSuffix) || except[Client{path}] {
 			continue
 		}
-		path := filepath.Join(dir, entry.Name())
 		if conn, err := net.Dial("unix", path); err == nil {
 			conn.Close()
 			found = append(found, Client{path})
@@ -47,6 +49,12 @@ func Find(store *state.Store) ([]Client, error) {
 		}
 	}
 	return found, err
+}
+
+func (c Client) pid() int {
+	number, _, _ := strings.Cut(filepath.Base(c.Path), "-")
+	pid, _ := strconv.Atoi(number)
+	return pid
 }
 
 // Status describes the gateway.

@@ -34,6 +34,8 @@ type Process struct {
 	Info    func() Info
 	// Reload reads the config file again, and returns why it was not taken.
 	Reload func() error
+	// Watchers counts who is watching, since that keeps an idle gateway running.
+	Watchers *socket.Users
 }
 
 // A Call asks for one tool call.
@@ -100,6 +102,8 @@ func (p Process) status() Status {
 // watch sends the status as a line, and again whenever it changes. With
 // "approver" set, the watcher counts as somebody whom the gate can ask.
 func (p Process) watch(w http.ResponseWriter, r *http.Request) {
+	p.Watchers.Add(+1)
+	defer p.Watchers.Add(-1)
 	var questions <-chan struct{}
 	if r.FormValue("approver") != "" {
 		questions = p.Gateway.Gate.Watch(r.Context())

@@ -19,6 +19,7 @@ import (
 	"mcplug/internal/policy/dialog"
 	"mcplug/internal/seal"
 	"mcplug/internal/secret"
+	"mcplug/internal/socket"
 	"mcplug/internal/state"
 	"mcplug/internal/supervisor"
 )
@@ -48,6 +49,7 @@ type Daemon struct {
 	logger   *slog.Logger
 	// stopControl waits for the control socket to open, and closes it.
 	stopControl func()
+	watchers    socket.Users
 
 	reloading sync.Mutex
 	// onDisk is the server block as the file last had it, before any flag.
@@ -64,10 +66,10 @@ func prepare(file *config.Config, transport config.Transport, opts Options) (*Da
 	}
 	d := &Daemon{opts: opts, launch: cfg, onDisk: file.Server, redactor: new(secret.Redactor), stopControl: func() {}}
 	d.redactor.Add(cfg.GatewaySecrets()...)
-	d.logger = newLogger(os.Stderr, d.redactor, opts.LogLevel, opts.JSONLogs)
 	if d.store, err = state.Open(cfg.Path); err != nil {
 		return nil, err
 	}
+	d.logger = newLogger(stderr(d.store), d.redactor, opts.LogLevel, opts.JSONLogs)
 	if err := supervisor.CheckCycle(d.store); err != nil {
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func (d *Daemon) start(servers supervisor.Options) {
 	}
 	parts := gateway.Options{
 		Supervisor: supervisor.New(servers), Pins: pin.Open(d.store), Key: d.key, Redactor: d.redactor, Logger: d.logger,
-		Gate: policy.NewGate(policy.Options{Remember: d.remember, Dialog: ask, Logger: d.logger}),
+		Gate: policy.NewGate(policy.Options{Remember: d.remember, Dialog: ask, Attended: func() bool { return control.Attended(d.store) }, Logger: d.logger}),
 	}
 	if log := d.launch.Server.Log; !log.Disabled && !servers.Probe {
 		parts.Log = activity.Open(activity.Options{
@@ -114,7 +116,7 @@ func (d *Daemon) openControl() {
 	go func() {
 		defer close(opened)
 		_, _ = control.Find(d.store) // which clears away the sockets of killed gateways
-		stop, err := control.Serve(d.store, control.Process{Gateway: d.Gateway, Info: d.Info, Reload: d.Reload})
+		stop, err := control.Serve(d.store, control.Process{Gateway: d.Gateway, Info: d.Info, Reload: d.Reload, Watchers: &d.watchers})
 		if err != nil {
 			d.logger.Warn("`plug status` and the console will not see this gateway", "reason", err)
 			return

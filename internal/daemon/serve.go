@@ -132,7 +132,7 @@ func (d *Daemon) serveUnix(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var idle <-chan time.Time
 		if limit := d.opts.IdleExit; limit > 0 {
-			left := limit - clients.Idle()
+			left := limit - min(clients.Idle(), d.watchers.Idle())
 			if left <= 0 {
 				d.logger.Info("stopping, since no client is left")
 				break

@@ -69,12 +69,13 @@ func (g *Gate) Ask(ctx context.Context, d Decision) Decision {
 
 // enqueue adds a waiter to the list, or else decides it at once.
 func (g *Gate) enqueue(w *waiter) bool {
+	expected := g.opts.Dialog != nil || g.attended()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch decision, ok := g.granted(w.request); {
 	case ok:
 		w.decided <- decision
-	case g.opts.Dialog == nil && len(g.watchers) == 0:
+	case !expected && len(g.watchers) == 0:
 		w.decided <- nobodyToAsk(w)
 	case len(g.waiting) >= maxWaiting:
 		w.decided <- refuse(VerdictUnasked, w.question.Reason, fmt.Sprintf("%d calls already wait for the owner; try again later.", maxWaiting))
@@ -85,6 +86,8 @@ func (g *Gate) enqueue(w *waiter) bool {
 	}
 	return false
 }
+
+func (g *Gate) attended() bool { return g.opts.Attended != nil && g.opts.Attended() }
 
 func nobodyToAsk(w *waiter) Decision {
 	return refuse(VerdictUnasked, w.question.Reason,
@@ -104,6 +107,9 @@ func (g *Gate) show(w *waiter) {
 	case w.ctx.Err() != nil:
 	case err != nil:
 		g.opts.Logger.Warn("cannot show the approval dialog; use `plug approvals`", "error", err)
+		if g.attended() {
+			return
+		}
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		if len(g.watchers) == 0 && g.remove(w) {

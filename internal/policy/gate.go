@@ -79,6 +79,8 @@ type Options struct {
 	Remember func(server string, rules ...glob.Pattern) error
 	// Dialog is nil where there is no desktop.
 	Dialog Dialog
+	// Attended, if not nil, reports whether an approver is about who may not be watching this gate yet.
+	Attended func() bool
 	// Logger may be nil.
 	Logger *slog.Logger
 }

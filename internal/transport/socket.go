@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"mcplug/internal/gateway"
+	"mcplug/internal/socket"
 	"mcplug/internal/wire"
 )
 
@@ -36,15 +37,13 @@ type Socket struct {
 	life    context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
-
-	mu       sync.Mutex
-	clients  int
-	lastLeft time.Time
+	clients socket.Users
 }
 
 // ServeSocket starts to serve, and owns the listener.
 func ServeSocket(g *gateway.Gateway, listener net.Listener, endpoint string, limit int) *Socket {
-	s := &Socket{g: g, listener: listener, endpoint: endpoint, limit: limit, lastLeft: time.Now()}
+	s := &Socket{g: g, listener: listener, endpoint: endpoint, limit: limit}
+	s.clients.Add(0) // it is idle from now on
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.workers.Go(s.accept)
 	return s
@@ -63,13 +62,6 @@ func (s *Socket) accept() {
 	}
 }
 
-func (s *Socket) count(change int) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.clients, s.lastLeft = s.clients+change, time.Now()
-	return s.clients
-}
-
 func (s *Socket) serve(conn net.Conn) {
 	defer conn.Close()
 	// Ending the read lets the answers that are queued go out first.
@@ -78,8 +70,8 @@ func (s *Socket) serve(conn net.Conn) {
 	stream := newStream(conn, conn, s.limit, func() { _ = conn.SetDeadline(time.Now()) })
 	defer stream.flush(lastCalls)
 
-	defer s.count(-1)
-	if s.count(+1) > maxSocketClients {
+	defer s.clients.Add(-1)
+	if s.clients.Add(+1) > maxSocketClients {
 		gateway.Refuse(stream, nil, http.StatusServiceUnavailable, jsonrpc.CodeInternalError,
 			fmt.Sprintf("the gateway has %d clients on its socket, the most that it takes; close some", maxSocketClients))
 		return
@@ -103,14 +95,7 @@ func (s *Socket) serve(conn net.Conn) {
 }
 
 // Idle returns how long the socket has had no client.
-func (s *Socket) Idle() time.Duration {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.clients > 0 {
-		return 0
-	}
-	return time.Since(s.lastLeft)
-}
+func (s *Socket) Idle() time.Duration { return s.clients.Idle() }
 
 // StopAccepting gives the socket's path up, so that another gateway can take it.
 func (s *Socket) StopAccepting() { _ = s.listener.Close() }
