@@ -43,10 +43,19 @@ func TestConformance(t *testing.T) {
 	} {
 		pairing := c.client + " client, " + c.server + " server"
 		t.Run(pairing, func(t *testing.T) {
-			home := mcptest.NewHome(t, object{"mcpServers": object{"a": object{"command": server, "prefix": "", "roots": "client", "protocol": c.server}}})
-			home.RunHTTP()
+			run := func(args ...string) map[string]string {
+				home := mcptest.NewHome(t, object{"mcpServers": object{"a": object{"command": server, "prefix": "", "roots": "client", "protocol": c.server}}})
+				defer home.RunHTTP().Stop()
+				return runSuite(t, home.URL, args)
+			}
 			passed, excused := 0, 0
-			for scenario, failures := range runSuite(t, home.URL, c.revision) {
+			for scenario, failures := range run("--requirements", string(c.revision)) {
+				// Some scenarios walk away from a parked call. While that waits, a legacy
+				// server's request could be for either caller, and is refused.
+				if failures != "" && c.client != c.server && strings.HasPrefix(scenario, "input-required") {
+					t.Logf("%s is run again on a gateway of its own", scenario)
+					failures = run("--scenario", scenario, "--spec-version", string(c.revision))[scenario]
+				}
 				switch reason := expected[pairing][scenario]; {
 				case failures == "" && reason != "":
 					t.Errorf("%s passes, though it is listed as failing because: %s", scenario, reason)
@@ -67,10 +76,10 @@ func TestConformance(t *testing.T) {
 }
 
 // runSuite returns, for each scenario, what its failed checks said.
-func runSuite(t *testing.T, url string, revision mcptest.Era) map[string]string {
+func runSuite(t *testing.T, url string, args []string) map[string]string {
 	dir := t.TempDir()
 	// It exits 1 if any scenario fails, so only its reports tell what happened.
-	out, err := exec.CommandContext(t.Context(), "conformance", "server", "--url", url, "--requirements", string(revision), "-o", dir).CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), "conformance", append([]string{"server", "--url", url, "-o", dir}, args...)...).CombinedOutput()
 	reports, _ := filepath.Glob(filepath.Join(dir, "*", "checks.json"))
 	if len(reports) == 0 {
 		t.Fatalf("the suite left no reports: %v\n%s", err, out)

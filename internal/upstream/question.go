@@ -46,7 +46,8 @@ func (c *Conn) question(m *wire.Message, via *Call) {
 	peer, err := c.addressee(via)
 	if err != nil {
 		c.opts.Logger.Warn("refused the server's request", "method", m.Method, "reason", err)
-		c.refuse(m.ID, err.Error())
+		// An SDK shows "method not found" without its message, and this reason is worth reading.
+		_ = c.link.send((&wire.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}).Response(m.ID), nil)
 		return
 	}
 	q := &Question{Method: m.Method, Params: m.Get("params"), conn: c, id: m.ID}
