@@ -25,6 +25,32 @@ type URLs struct {
 // Best is the URL to hand to a client: the public one if there is one.
 func (u URLs) Best() string { return cmp.Or(u.Public, u.Local) }
 
+// Notes say what else a client needs to use the URLs of name, and what they leave open.
+func (u URLs) Notes(server config.Server, name string) (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
+	switch {
+	case u.Public != "" && server.Auth.Mode == config.AuthOIDC:
+		note("A client also needs a token from %s, or the one that `plug token %s` prints.", server.Auth.Issuer, name)
+	case u.Public != "":
+		note("A client also needs the token that `plug token %s` prints, as a bearer token or on the sign-in page.", name)
+	case server.Transport == config.Ngrok:
+		note("There is no public URL until ngrok has assigned one: start `plug`, then ask again.")
+	case server.Transport != config.HTTP:
+		note("It is served by `plug -transport http`.")
+	}
+	if u.Public != "" && u.Local != "" {
+		note("On this machine, %s needs nothing more.", u.Local)
+	}
+	if Open(server) {
+		who := "any program on this machine"
+		if PublicListener(server) {
+			who = "anyone who can reach the gateway"
+		}
+		note(`The all-in-one URL, %s, is still open to %s. To close it, set "server": {"auth": {"mode": "bearer"}}.`, server.Path, who)
+	}
+	return notes
+}
+
 // CheckEndpoint returns an error unless name is that of an enabled server or an endpoint.
 func CheckEndpoint(cfg *config.Config, name string) error {
 	var names []string

@@ -85,7 +85,7 @@ func runImport(_ context.Context, cmd *cli.Command) error {
 	}
 	return report(cmd, result, func() {
 		for _, o := range result.Servers {
-			fmt.Println(printable.Line(describeOutcome(o, cmd.Bool("dry-run"))))
+			fmt.Println(printable.Line(o.Describe(cmd.Bool("dry-run"))))
 			printNotes(o.Notes)
 		}
 		printNotes(result.Notes)
@@ -114,21 +114,4 @@ func readSource(cmd *cli.Command, from string) (*clients.Source, error) {
 		return nil, usagef(cmd, "%w", unknown)
 	}
 	return clients.ReadFile(from)
-}
-
-func describeOutcome(o clients.Outcome, dryRun bool) string {
-	as := ""
-	if o.As != "" && o.As != o.Name {
-		as = " as " + o.As
-	}
-	if !o.Added {
-		return "skipped " + o.Name + ": " + o.Reason + as
-	}
-	if o.Disabled {
-		as += " (disabled)"
-	}
-	if dryRun {
-		return "would add " + o.Name + as
-	}
-	return "added " + o.Name + as
 }

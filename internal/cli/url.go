@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"mcplug/internal/auth"
-	"mcplug/internal/config"
 )
 
 func init() { register(urlCommand) }
@@ -59,30 +58,8 @@ func runURL(_ context.Context, cmd *cli.Command) error {
 	if cmd.Bool("rotate") {
 		fmt.Fprintln(os.Stderr, "The old URL no longer works.")
 	}
-	explainURLs(cfg.Server, name, urls)
+	for _, note := range urls.Notes(cfg.Server, name) {
+		fmt.Fprintln(os.Stderr, note)
+	}
 	return err
-}
-
-func explainURLs(server config.Server, name string, urls auth.URLs) {
-	note := func(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
-	switch {
-	case urls.Public != "" && server.Auth.Mode == config.AuthOIDC:
-		note("A client also needs a token from %s, or the one that `plug token %s` prints.", server.Auth.Issuer, name)
-	case urls.Public != "":
-		note("A client also needs the token that `plug token %s` prints, as a bearer token or on the sign-in page.", name)
-	case server.Transport == config.Ngrok:
-		note("There is no public URL until ngrok has assigned one: start `plug`, then run this again.")
-	case server.Transport != config.HTTP:
-		note("It is served by `plug -transport http`.")
-	}
-	if urls.Public != "" && urls.Local != "" {
-		note("On this machine, %s needs nothing more.", urls.Local)
-	}
-	if auth.Open(server) {
-		who := "any program on this machine"
-		if auth.PublicListener(server) {
-			who = "anyone who can reach the gateway"
-		}
-		note(`The all-in-one URL, %s, is still open to %s. To close it, set "server": {"auth": {"mode": "bearer"}}.`, server.Path, who)
-	}
 }

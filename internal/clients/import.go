@@ -27,6 +27,24 @@ type Outcome struct {
 	Notes  []string `json:"notes,omitempty"`
 }
 
+// Describe says in a line what was done, or in a dry run what would be.
+func (o Outcome) Describe(dryRun bool) string {
+	as := ""
+	if o.As != "" && o.As != o.Name {
+		as = " as " + o.As
+	}
+	if !o.Added {
+		return "skipped " + o.Name + ": " + o.Reason + as
+	}
+	if o.Disabled {
+		as += " (disabled)"
+	}
+	if dryRun {
+		return "would add " + o.Name + as
+	}
+	return "added " + o.Name + as
+}
+
 // Import adds the source's servers to a draft of plug's config, as optional
 // ones. It changes no entry that is there, so importing twice is harmless.
 func (src *Source) Import(d *config.Draft) ([]Outcome, error) {

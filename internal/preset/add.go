@@ -24,6 +24,9 @@ type Request struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// SSH is the host through which to reach a database.
 	SSH string `json:"ssh,omitempty"`
+	// Adapter is a built-in server, in place of Target, and Settings its form, by each setting's key.
+	Adapter  string            `json:"adapter,omitempty"`
+	Settings map[string]string `json:"settings,omitempty"`
 	// Revision, if given, must still be the file's; see [config.Edit].
 	Revision string `json:"revision,omitempty"`
 }
@@ -62,6 +65,9 @@ func Add(path string, vault *secret.Vault, r Request) (*Added, error) {
 			return err
 		}
 		if err := d.Add(r.Name, added.Entry.JSON()); err != nil {
+			return err
+		}
+		if err := r.applySettings(d); err != nil {
 			return err
 		}
 		if _, err := d.Config(); err != nil {
@@ -105,6 +111,8 @@ func (s *stash) take(name string, spec *config.Spec) error {
 		if err != nil {
 			return err
 		}
+	} else if len((config.Launch{DSN: spec.DSN}).WrittenSecrets()) > 0 && !strings.Contains(spec.DSN, "${") {
+		spec.DSN = s.hold(stem+"-dsn", spec.DSN) // each driver quotes a password in its own way
 	}
 	for _, table := range []map[string]string{spec.Env, spec.Headers} {
 		for _, key := range slices.Sorted(maps.Keys(table)) {

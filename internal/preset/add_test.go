@@ -122,3 +122,24 @@ func TestEveryPresetIsValid(t *testing.T) {
 		t.Error(c, err)
 	}
 }
+
+func TestAdapterForm(t *testing.T) {
+	_, vault := setup(t)
+	const dsn = "host=db password='two words'"
+	form := Request{Name: "prod", Adapter: "postgres", Settings: map[string]string{"dsn": dsn, "policy.mode": "write", "policy.maxRows": "0"}}
+	if _, err := Add("c.json", vault, form); err == nil || !strings.Contains(err.Error(), "maxRows") {
+		t.Errorf("a limit of no rows gave %v", err)
+	}
+	form.Settings["policy.maxRows"] = "20"
+	if _, err := Add("c.json", vault, form); err != nil {
+		t.Fatal(err)
+	}
+	cfg, err := config.Load("c.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	entry := cfg.Entry("prod")
+	if stored, _ := vault.Get("prod-dsn"); stored != dsn || cfg.HoldsSecrets() || entry.Policy.Mode != config.Write || entry.Policy.MaxRows != 20 {
+		t.Errorf("stored %q, and wrote %+v", stored, entry)
+	}
+}

@@ -12,10 +12,14 @@ import (
 
 	"mcplug/internal/adapter/builtin"
 	"mcplug/internal/config"
+	"mcplug/internal/jsonc"
 )
 
 // entry works out what the request stands for, and the steps that are left.
 func (r Request) entry() (config.Spec, []string, error) {
+	if r.Adapter != "" {
+		return config.Spec{Adapter: r.Adapter, DSN: r.Settings["dsn"], SSH: r.Settings["ssh"]}, nil, nil
+	}
 	if len(r.Command) > 0 {
 		if len(r.Target) > 0 {
 			return config.Spec{}, nil, errors.New("give a command or something else to add, not both; everything after -- is the command")
@@ -43,6 +47,25 @@ func (r Request) entry() (config.Spec, []string, error) {
 	// The target is not repeated: it may be a connection string.
 	return config.Spec{}, nil, fmt.Errorf("nothing to add as %q%s", r.Name, cmp.Or(config.Suggest(word, Names()),
 		"; give a URL, a SQLite file, `-- COMMAND`, or one of "+strings.Join(Names(), ", ")))
+}
+
+// applySettings writes those of an adapter's settings that a [config.Spec] has no field for.
+func (r Request) applySettings(d *config.Draft) error {
+	kind, _ := builtin.Find(r.Adapter)
+	for _, setting := range kind.Settings {
+		text := r.Settings[setting.Key]
+		if text == "" || setting.Key == "dsn" || setting.Key == "ssh" {
+			continue
+		}
+		value := jsonc.Quote(text)
+		if setting.Number {
+			value = []byte(text)
+		}
+		if err := d.Set(r.Name, value, strings.Split(setting.Key, ".")...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // isPresetDir tells `plug add filesystem git`, a directory, from `plug add repo git`.
