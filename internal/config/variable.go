@@ -145,7 +145,7 @@ func (x *expander) expand(key, text string) string {
 // password, or a port, which escaping leaves alone.
 func endsInPassword(start string) bool {
 	_, rest, isURL := strings.Cut(start, "://")
-	if i := strings.LastIndexAny(rest, "?&"); i >= 0 {
+	if i := strings.LastIndexAny(rest, "?&"); i >= 0 && (!isURL || strings.Contains(rest, "?")) {
 		name, ok := strings.CutSuffix(rest[i+1:], "=")
 		return ok && isPasswordKey(name)
 	}
