@@ -52,8 +52,7 @@ type call struct {
 	// approved names the server and tool for which the owner said yes, and answer has the verdict and rule.
 	approved, answer [2]string
 	lifted           bool
-	// turn closes when the calls behind this one, on a stream, may follow it.
-	turn    chan struct{}
+	place
 	resends int
 
 	conn *upstream.Conn
@@ -128,7 +127,7 @@ func (c *call) advance() {
 	if refusal != nil && !c.listed {
 		c.listed = true
 		if wait := c.g.Supervisor.Listed(kind); wait != nil {
-			c.wait(wait)
+			c.waitInLine(catalogLine, wait)
 			return
 		}
 	}
@@ -157,7 +156,7 @@ func (c *call) advance() {
 	}
 	c.server = server
 	conn := server.Conn()
-	if conn == nil || c.turn == nil && c.client.waiting.Load() > 0 && c.client.lastInLine(server.Name, nil) != nil {
+	if conn == nil || c.mustQueue(server.Name) {
 		c.awaitServer(server)
 		return
 	}
@@ -204,50 +203,13 @@ type refusedError string
 func (e refusedError) Error() string { return string(e) }
 
 func (c *call) awaitServer(server *supervisor.Server) {
-	var ahead chan struct{}
-	if c.turn == nil && c.client.stream != nil {
-		c.turn = make(chan struct{})
-		c.client.waiting.Add(1)
-		ahead = c.client.lastInLine(server.Name, c.turn)
-	}
-	c.wait(func(ctx context.Context) error {
+	c.waitInLine(server.Name, func(ctx context.Context) error {
 		_, err := server.Await(ctx)
-		if ahead != nil && err == nil {
-			select {
-			case <-ahead:
-			case <-ctx.Done():
-			}
-		}
 		if errors.Is(err, supervisor.ErrStopped) && c.g.life.Err() == nil {
 			return nil // routing again finds its successor, or that it has none
 		}
 		return err
 	})
-}
-
-// lastInLine returns the turn of the client's last call that waits for a
-// server, or nil, and puts next behind it unless that is nil.
-func (c *Client) lastInLine(server string, next chan struct{}) chan struct{} {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	last := c.turns[server]
-	if next != nil {
-		c.turns[server] = next
-	}
-	select {
-	case <-last:
-		return nil
-	default:
-		return last
-	}
-}
-
-func (c *call) leaveLine() {
-	if c.turn != nil {
-		close(c.turn)
-		c.turn = nil
-		c.client.waiting.Add(-1)
-	}
 }
 
 func (c *call) send(conn *upstream.Conn) {
