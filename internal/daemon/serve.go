@@ -33,6 +33,7 @@ const (
 
 // Serve runs a gateway until ctx ends or its stdio client leaves. The transport is the config's if empty.
 func Serve(ctx context.Context, cfg *config.Config, kind config.Transport, opts Options) error {
+	releaseInitPages()
 	d, err := prepare(cfg, kind, opts)
 	if err != nil {
 		return err
