@@ -141,7 +141,7 @@ func lastWords(path string, offset int64) error {
 		data = data[offset:]
 	}
 	_, words, found := strings.Cut("\n"+string(data), "\nplug: ")
-	if !found {
+	if !found || strings.Contains(words, socket.ErrLive.Error()) { // losing the socket to another is no failure
 		return nil
 	}
 	return errors.New("the shared gateway failed: " + printable.Text(strings.TrimSpace(words)))

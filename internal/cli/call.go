@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/urfave/cli/v3"
@@ -17,6 +19,8 @@ import (
 	"mcplug/internal/config"
 	"mcplug/internal/daemon"
 	"mcplug/internal/gateway"
+	"mcplug/internal/policy"
+	"mcplug/internal/policy/dialog"
 	"mcplug/internal/printable"
 	"mcplug/internal/supervisor"
 	"mcplug/internal/textfile"
@@ -59,7 +63,20 @@ func runCall(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	d, err := daemon.ForCall(cfg, args[0], daemon.Options{Endpoint: endpoint, LogLevel: slog.LevelError})
+	opts := daemon.Options{Endpoint: endpoint, LogLevel: slog.LevelError}
+	var asking atomic.Bool
+	if ask := dialog.Terminal(os.Stdin, os.Stderr); onTerminal() && !slices.Contains(args[1:], "-") {
+		opts.Dialog = func(ctx context.Context, q policy.Question) (policy.Answer, error) {
+			asking.Store(true)
+			defer asking.Store(false)
+			answer, err := ask(ctx, q)
+			if err != nil { // the end of input
+				return policy.Deny, nil
+			}
+			return answer, nil
+		}
+	}
+	d, err := daemon.ForCall(cfg, args[0], opts)
 	if err != nil {
 		return err
 	}
@@ -67,7 +84,11 @@ func runCall(ctx context.Context, cmd *cli.Command) error {
 	if err := awaitServers(ctx, d.Supervisor); err != nil {
 		return err
 	}
-	response, err := d.Call(ctx, gateway.Access{Endpoint: endpoint, Origin: "cli"}, "plug call", args[0], input, printProgress)
+	response, err := d.Call(ctx, gateway.Access{Endpoint: endpoint, Origin: "cli"}, "plug call", args[0], input, func(m *wire.Message) {
+		if !asking.Load() {
+			printProgress(m)
+		}
+	})
 	if err != nil {
 		return err
 	}

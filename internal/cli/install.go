@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"mcplug/internal/clients"
-	"mcplug/internal/config"
 	"mcplug/internal/printable"
 	"mcplug/internal/state"
 )
@@ -103,7 +102,7 @@ func clientOptions(cmd *cli.Command) (client clients.Client, store *state.Store,
 	if client, err = clients.Find(args[0]); err != nil {
 		return client, nil, opts, usagef(cmd, "%w", err)
 	}
-	path, err := config.Locate(cmd.String("config"))
+	path, store, err := locateStore(cmd)
 	if err != nil {
 		return client, nil, opts, err
 	}
@@ -111,8 +110,7 @@ func clientOptions(cmd *cli.Command) (client clients.Client, store *state.Store,
 		return client, nil, opts, err
 	}
 	opts.Endpoint, opts.Project, opts.DryRun = cmd.String("endpoint"), projectDir(cmd), cmd.Bool("dry-run")
-	store, err = state.Open(path)
-	return client, store, opts, err
+	return client, store, opts, nil
 }
 
 func reportChange(cmd *cli.Command, client clients.Client, change *clients.Change, did, moved, unchanged string) error {

@@ -24,3 +24,13 @@ func loadConfig(cmd *cli.Command) (*config.Config, error) {
 
 // openStore opens the state directory as cfg sees it.
 func openStore(cfg *config.Config) (*state.Store, error) { return state.Open(cfg.Path) }
+
+// locateStore returns the config's path and state without reading it, since a gateway outlives a broken save.
+func locateStore(cmd *cli.Command) (string, *state.Store, error) {
+	path, err := config.Locate(cmd.String("config"))
+	if err != nil {
+		return "", nil, err
+	}
+	store, err := state.Open(path)
+	return path, store, err
+}

@@ -1,10 +1,14 @@
 package control
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gofrs/flock"
 
+	"mcplug/internal/policy"
 	"mcplug/internal/state"
 )
 
@@ -31,4 +35,32 @@ func Attended(store *state.Store) bool {
 	defer lock.Close()
 	free, err := lock.TryLock()
 	return !free && err == nil
+}
+
+// An Approval is a call that waits in one of a config's gateways.
+type Approval struct {
+	policy.Question
+	PID    int `json:"pid"`
+	client Client
+}
+
+// Waiting returns the calls that wait in these gateways, the oldest first.
+func Waiting(gateways []Running) []Approval {
+	all := []Approval{}
+	for _, g := range gateways {
+		for _, q := range g.Approvals {
+			all = append(all, Approval{q, g.PID, g.Client})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Approval) int { return a.Deadline.Compare(b.Deadline) })
+	return all
+}
+
+// Answer settles the call, or returns [policy.ErrNotWaiting].
+func (a Approval) Answer(ctx context.Context, answer policy.Answer) error {
+	err := a.client.Answer(ctx, a.ID, answer)
+	if errors.Is(err, ErrNotThere) {
+		return policy.ErrNotWaiting
+	}
+	return err
 }

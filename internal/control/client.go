@@ -5,12 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,6 +20,7 @@ import (
 	"mcplug/internal/policy"
 	"mcplug/internal/socket"
 	"mcplug/internal/state"
+	"mcplug/internal/supervisor"
 )
 
 // ErrNotThere reports that a gateway has no such server, question or call.
@@ -103,6 +106,31 @@ func (c Client) Reload(ctx context.Context) error { return c.post(ctx, "/reload"
 // Restart starts a server afresh, and does not wait for it.
 func (c Client) Restart(ctx context.Context, name string) error {
 	return c.post(ctx, "/restart", url.Values{"name": {name}})
+}
+
+// Started waits while a server is starting, and returns how it then stands.
+func (c Client) Started(ctx context.Context, name string) (Server, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var server Server
+	var settled bool
+	err := c.Watch(ctx, false, func(status Status) {
+		i := slices.IndexFunc(status.Servers, func(s Server) bool { return s.Name == name })
+		if settled || i >= 0 && status.Servers[i].State == supervisor.Starting {
+			return
+		} else if i >= 0 {
+			server = status.Servers[i]
+		}
+		settled = true
+		stop()
+	})
+	switch {
+	case !settled:
+		return server, fmt.Errorf("the wait for %q ended early: %w", name, err)
+	case server.Name == "":
+		return server, ErrNotThere
+	}
+	return server, nil
 }
 
 // Answer settles a waiting call.

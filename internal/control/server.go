@@ -2,14 +2,17 @@ package control
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -23,9 +26,10 @@ const (
 	// socketSuffix ends the name of each gateway's control socket.
 	socketSuffix = ".ctl"
 	// A watcher hears of a change after watchPause at the soonest, and of new clients after watchPoll.
-	watchPause = 25 * time.Millisecond
-	watchPoll  = time.Second
-	maxBody    = 64 << 20
+	watchPause  = 25 * time.Millisecond
+	watchPoll   = time.Second
+	lastReplies = 250 * time.Millisecond
+	maxBody     = 64 << 20
 )
 
 // A Process is the program around a gateway.
@@ -62,16 +66,29 @@ func Serve(store *state.Store, p Process) (stop func(), err error) {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /watch", p.watch)
-	handle(mux, "GET /status", func(*http.Request) (Status, error) { return p.status(), nil })
+	handle(mux, "GET /status", func(*http.Request) (Status, error) {
+		status := p.status()
+		status.Goroutines = runtime.NumGoroutine()
+		return status, nil
+	})
 	handle(mux, "GET /listing", func(r *http.Request) (Listing, error) { return List(p.Gateway, r.FormValue("endpoint")) })
 	handle(mux, "POST /call", p.call)
 	act(mux, "POST /reload", func(*http.Request) error { return p.Reload() })
 	act(mux, "POST /restart", p.restart)
 	act(mux, "POST /answer", p.answer)
 	act(mux, "POST /stop", p.stop)
-	server := &http.Server{Handler: mux, ErrorLog: slog.NewLogLogger(p.Gateway.Logger.Handler(), slog.LevelWarn)}
+	life, endWatches := context.WithCancel(context.Background())
+	server := &http.Server{
+		Handler: mux, BaseContext: func(net.Listener) context.Context { return life },
+		ErrorLog: slog.NewLogLogger(p.Gateway.Logger.Handler(), slog.LevelWarn),
+	}
 	go func() { _ = server.Serve(listener) }()
 	return func() {
+		// The answer that ends a `plug call` is still to be acknowledged.
+		endWatches()
+		ctx, cancel := context.WithTimeout(context.Background(), lastReplies)
+		defer cancel()
+		_ = server.Shutdown(ctx)
 		_ = server.Close()
 		_ = listener.Close() // Serve may not have begun
 	}, nil

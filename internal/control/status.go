@@ -42,6 +42,8 @@ type Status struct {
 	Approvals []policy.Question `json:"approvals"`
 	// LostRows counts the requests that are missing from the activity log.
 	LostRows int64 `json:"lost_rows"`
+	// Goroutines would show a leak. A watch leaves it out, since it never stands still.
+	Goroutines int `json:"goroutines,omitempty"`
 }
 
 // A Server is one enabled entry.

@@ -50,9 +50,14 @@ func Shared(store *state.Store, configured string) (string, error) {
 	return filepath.Join(dir, "mcp.sock"), err
 }
 
+// Dial connects to the socket at path.
+func Dial(path string) (*net.UnixConn, error) {
+	return net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
+}
+
 // Live reports whether some process listens at path.
 func Live(path string) bool {
-	conn, err := net.Dial("unix", path)
+	conn, err := Dial(path)
 	if err == nil {
 		conn.Close()
 	}

@@ -24,6 +24,7 @@ const (
 	maxSocketClients = 1024
 	// acceptPause follows an error such as running out of descriptors.
 	acceptPause = 100 * time.Millisecond
+	leavePoll   = 10 * time.Millisecond
 )
 
 // A Socket serves the clients of a Unix socket, each as if on stdio.
@@ -37,6 +38,9 @@ type Socket struct {
 	life    context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
+	// open ends when the socket is given up.
+	open    context.Context
+	giveUp  context.CancelFunc
 	clients socket.Users
 }
 
@@ -45,6 +49,7 @@ func ServeSocket(g *gateway.Gateway, listener net.Listener, endpoint string, lim
 	s := &Socket{g: g, listener: listener, endpoint: endpoint, limit: limit}
 	s.clients.Add(0) // it is idle from now on
 	s.life, s.stop = context.WithCancel(context.Background())
+	s.open, s.giveUp = context.WithCancel(s.life)
 	s.workers.Go(s.accept)
 	return s
 }
@@ -69,6 +74,13 @@ func (s *Socket) serve(conn net.Conn) {
 	defer context.AfterFunc(s.life, stopReading)()
 	stream := newStream(conn, conn, s.limit, func() { _ = conn.SetDeadline(time.Now()) })
 	defer stream.flush(lastCalls)
+	// A client that is owed nothing need not sit out the others' calls: its bridge finds the next gateway.
+	defer context.AfterFunc(s.open, func() {
+		for stream.open.Load() > 0 && s.life.Err() == nil {
+			time.Sleep(leavePoll)
+		}
+		stopReading()
+	})()
 
 	defer s.clients.Add(-1)
 	if s.clients.Add(+1) > maxSocketClients {
@@ -98,7 +110,10 @@ func (s *Socket) serve(conn net.Conn) {
 func (s *Socket) Idle() time.Duration { return s.clients.Idle() }
 
 // StopAccepting gives the socket's path up, so that another gateway can take it.
-func (s *Socket) StopAccepting() { _ = s.listener.Close() }
+func (s *Socket) StopAccepting() {
+	_ = s.listener.Close()
+	s.giveUp()
+}
 
 // Close drops the clients, once the gateway has closed.
 func (s *Socket) Close() {

@@ -17,8 +17,8 @@ type Stdio struct {
 
 // ServeStdio starts to serve. Nothing else may use standard input or output until [Stdio.Close].
 func ServeStdio(g *gateway.Gateway, endpoint string, limit int) *Stdio {
-	in, restoreIn := pollable(os.Stdin)
-	out, restoreOut := pollable(os.Stdout)
+	in, restoreIn := Pollable(os.Stdin)
+	out, restoreOut := Pollable(os.Stdout)
 	gone, leave := context.WithCancel(context.Background())
 	s := &Stdio{stream: newStream(in, out, limit, leave), gone: gone, restore: [2]func(){restoreIn, restoreOut}}
 	s.client = g.Connect(gateway.Access{Endpoint: endpoint, Origin: "stdio"}, s.stream, true)

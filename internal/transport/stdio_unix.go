@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pollable returns a pipe or socket as one that the runtime's poller serves, so
+// Pollable returns a pipe or socket as one that the runtime's poller serves, so
 // that a message is read, relayed and written without changing threads.
-func pollable(file *os.File) (polled *os.File, restore func()) {
+func Pollable(file *os.File) (polled *os.File, restore func()) {
 	info, err := file.Stat()
 	if err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 {
 		return file, func() {}

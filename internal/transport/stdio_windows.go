@@ -2,4 +2,5 @@ package transport
 
 import "os"
 
-func pollable(file *os.File) (polled *os.File, restore func()) { return file, func() {} }
+// Pollable returns the file as it is.
+func Pollable(file *os.File) (polled *os.File, restore func()) { return file, func() {} }

@@ -26,18 +26,32 @@ func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("the message is larger than %d MiB; ask for less, or raise server.max_message_mb", e.Limit>>20)
 }
 
-// tooLarge looks for the id where SDKs write it: before the payload or after.
 func tooLarge(limit int, head, tail []byte) *TooLargeError {
-	m, _ := Parse(bytes.Clone(head[:min(len(head), edge)]))
-	e := &TooLargeError{Limit: limit, ID: m.ID, Method: m.Method}
-	tail = tail[max(len(tail)-edge, 0):]
-	if i := bytes.LastIndex(tail, []byte(`"id"`)); i >= 0 && e.ID == nil {
+	id, method := peek(head, tail)
+	return &TooLargeError{Limit: limit, ID: id, Method: method}
+}
+
+// Peek returns a message's id and method, as far as its two ends show them. It may borrow data.
+func Peek(data []byte) (id []byte, method string) {
+	if len(data) > edge {
+		return peek(data, data)
+	}
+	m, _ := Parse(data)
+	return m.ID, m.Method
+}
+
+// peek looks for the id where SDKs write it: before the payload or after.
+func peek(head, tail []byte) (id []byte, method string) {
+	// A number that the cut has shortened would pass for another.
+	m, _ := Parse(bytes.Clone(bytes.TrimRight(head[:min(len(head), edge)], "0123456789")))
+	id, tail = m.ID, tail[max(len(tail)-edge, 0):]
+	if i := bytes.LastIndex(tail, []byte(`"id"`)); i >= 0 && id == nil {
 		// Only a top-level member is followed by exactly one closing brace.
 		if rest, err := ParseObject(append([]byte{'{'}, tail[i:]...)); err == nil {
-			e.ID = rest.Get("id")
+			id = rest.Get("id")
 		}
 	}
-	return e
+	return id, m.Method
 }
 
 // A LineReader splits a stream into lines of bounded length, without copying them.

@@ -91,7 +91,7 @@ func (m *Message) CheckRequest() error {
 	switch {
 	case m.Method == "":
 		return errors.New(`the message has no "method", "result" or "error"`)
-	case m.ID != nil && !isID(m.ID):
+	case m.ID != nil && !IsID(m.ID):
 		return errors.New("the id must be a string or a number")
 	case m.Has("params") && m.Params() == nil:
 		return errors.New("params must be an object")
@@ -106,7 +106,8 @@ func (m *Message) CheckRequest() error {
 	)
 }
 
-func isID(id []byte) bool { return id[0] == '"' || id[0] == '-' || '0' <= id[0] && id[0] <= '9' }
+// IsID reports whether a JSON value is one that a request may have as its id.
+func IsID(id []byte) bool { return id[0] == '"' || id[0] == '-' || '0' <= id[0] && id[0] <= '9' }
 
 // Request builds a request, or a notification if id is nil. Nil params are left out.
 func Request(id []byte, method string, params []byte) *Message {
@@ -127,7 +128,7 @@ func Notification(method string, params []byte) *Buffer { return Request(nil, me
 
 // Response builds a response whose one member, "result" or "error", has the given value.
 func Response(id []byte, member string, value *Object) *Message {
-	if id == nil || !isID(id) {
+	if id == nil || !IsID(id) {
 		id = Null
 	}
 	m := &Message{ID: id}
