@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -27,6 +28,9 @@ const (
 	stdioDrainWait = 3 * time.Second
 	// lastWrites is how long clients have to take the errors of the calls that did not finish.
 	lastWrites = 2 * time.Second
+	// heapBallast is never touched, so it takes no memory, but it paces the collector:
+	// a heap as small as a gateway's would else be collected every few hundred calls.
+	heapBallast = 4 << 20
 	// socketRetry is how often an HTTP gateway looks whether another has given up the socket.
 	socketRetry = time.Second
 )
@@ -34,6 +38,8 @@ const (
 // Serve runs a gateway until ctx ends or its stdio client leaves. The transport is the config's if empty.
 func Serve(ctx context.Context, cfg *config.Config, kind config.Transport, opts Options) error {
 	releaseInitPages()
+	ballast := make([]byte, heapBallast)
+	defer runtime.KeepAlive(ballast)
 	d, err := prepare(cfg, kind, opts)
 	if err != nil {
 		return err

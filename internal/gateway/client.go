@@ -103,8 +103,7 @@ func (h *hello) lacks(method string, params []byte) string {
 	return ""
 }
 
-// Stranger returns the client behind an HTTP request that has no session.
-func (g *Gateway) Stranger(access Access) *Client {
+func (g *Gateway) stranger(access Access) *Client {
 	return &Client{Access: access, g: g, maxResult: g.settings.MaxMessage}
 }
 

@@ -35,6 +35,8 @@ const (
 	maxSessions = 4_096
 	maxLinks    = 4_096
 	maxSeen     = 256
+	// maxResumed is how many sessions are spared the opening of their id at each request.
+	maxResumed = 512
 )
 
 // Options are a gateway's parts.
@@ -76,6 +78,7 @@ type Gateway struct {
 	lastAsk   int64
 	sessions  map[string]*session
 	ended     *simplelru.LRU[string, struct{}]
+	resumed   *simplelru.LRU[string, *Client]
 	listeners map[*listener]struct{}
 	links     *simplelru.LRU[link, string]
 	seen      map[identity]*Seen
@@ -94,6 +97,7 @@ func Start(cfg *config.Config, opts Options) *Gateway {
 		lastAsk: rand.Int64N(1 << 30),
 	}
 	g.ended, _ = simplelru.NewLRU[string, struct{}](maxSessions, nil)
+	g.resumed, _ = simplelru.NewLRU[string, *Client](maxResumed, nil)
 	g.links, _ = simplelru.NewLRU[link, string](maxLinks, nil)
 	g.life, g.stop = context.WithCancel(context.Background())
 	g.Supervisor.Start(cfg, supervisor.Events{Updated: g.resourceUpdated, Sole: func() upstream.Peer {

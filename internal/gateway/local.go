@@ -28,7 +28,9 @@ func (r *request) initialize() {
 		result := wire.With("protocolVersion", wire.Quote(r.hello.revision))
 		describe(result, view).Set("serverInfo", r.g.self)
 		if c.stream == nil {
-			c.hello.Store(r.hello)
+			if c.key == "" { // a session is what its id says
+				c.hello.Store(r.hello)
+			}
 			r.result(result)
 			return
 		}

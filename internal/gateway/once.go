@@ -20,7 +20,7 @@ func (g *Gateway) Call(ctx context.Context, access Access, client, tool string, 
 	if notify != nil {
 		params.Ensure("_meta").Set("progressToken", zero)
 	}
-	c := g.Stranger(access)
+	c := g.stranger(access)
 	c.key = rand.Text()
 	c.hello.Store(&hello{revision: wire.LatestLegacy, name: client, version: g.settings.Version})
 	out := &oneCall{notify, make(chan *wire.Buffer, 1)}

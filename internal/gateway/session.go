@@ -63,21 +63,31 @@ func shrink(capabilities []byte) []byte {
 }
 
 // Resume returns the client of a session, which only the principal that opened it may use.
+// With no id, it is the client of one request.
 func (g *Gateway) Resume(access Access, id string) (*Client, error) {
-	data, err := g.sessionSeal.Open(id)
-	if err != nil {
-		return nil, ErrNoSession
+	if id == "" {
+		return g.stranger(access), nil
 	}
-	t, _ := wire.ParseObject(data)
 	g.mu.Lock()
-	ended := g.ended.Contains(id)
+	known, _ := g.resumed.Get(id)
+	ended := known == nil && g.ended.Contains(id)
 	g.mu.Unlock()
-	if ended || t.String("p") != access.Principal || t.String("e") != access.Endpoint {
+	if known != nil && known.Access == access {
+		return known, nil
+	}
+	data, err := g.sessionSeal.Open(id)
+	t, _ := wire.ParseObject(data)
+	if err != nil || ended || t.String("p") != access.Principal || t.String("e") != access.Endpoint {
 		return nil, ErrNoSession
 	}
-	c := g.Stranger(access)
+	c := g.stranger(access)
 	c.key = id
 	c.hello.Store(&hello{revision: t.String("r"), name: t.String("n"), version: t.String("v"), capabilities: t.Get("c")})
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.ended.Contains(id) {
+		g.resumed.Add(id, c)
+	}
 	return c, nil
 }
 
@@ -165,6 +175,7 @@ func (g *Gateway) endSession(c *Client) {
 	defer g.mu.Unlock()
 	if g.dropSession(c.key); c.stream == nil {
 		g.ended.Add(c.key, struct{}{})
+		g.resumed.Remove(c.key)
 	}
 }
 

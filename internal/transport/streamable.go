@@ -44,18 +44,13 @@ func (s *streamable) serve(w http.ResponseWriter, r *http.Request, caller auth.C
 		x.refuse(http.StatusNotFound, "this gateway was started for another endpoint")
 		return
 	}
-	client, session := s.g.Stranger(access), r.Header.Get(wire.HeaderSession)
+	session := r.Header.Get(wire.HeaderSession)
 	if r.Header.Get(wire.HeaderRevision) == wire.Modern {
 		session = ""
 	}
-	if session != "" {
-		var err error
-		if client, err = s.g.Resume(access, session); err != nil {
-			x.refuse(http.StatusNotFound, err.Error())
-			return
-		}
-	}
-	switch {
+	switch client, err := s.g.Resume(access, session); {
+	case err != nil:
+		x.refuse(http.StatusNotFound, err.Error())
 	case r.Method == http.MethodPost:
 		s.post(x, r, client)
 	case r.Method == http.MethodGet && session != "" && x.streams:

@@ -316,20 +316,23 @@ func (o *Object) Unambiguous(known ...string) error {
 	if o == nil {
 		return nil
 	}
-	for _, name := range known {
-		seen := false
-		for _, m := range o.members {
-			read, _, _ := bytes.Cut(m.name, []byte{0})
-			if len(read) < len(name) || !strings.EqualFold(string(read), name) {
-				continue
-			}
-			if string(m.name) != name {
-				return fmt.Errorf("the member %q could be read as %q; spell it exactly", m.name, name)
-			}
-			if seen {
+	var seen uint64
+	for i := range o.members {
+		written := o.members[i].name
+		read := written
+		if end := bytes.IndexByte(written, 0); end >= 0 {
+			read = written[:end]
+		}
+		for k, name := range known {
+			switch {
+			case len(read) < len(name) || !strings.EqualFold(string(read), name):
+			case string(written) != name:
+				return fmt.Errorf("the member %q could be read as %q; spell it exactly", written, name)
+			case seen&(1<<k) != 0:
 				return fmt.Errorf("the member %q is there twice; send it once", name)
+			default:
+				seen |= 1 << k
 			}
-			seen = true
 		}
 	}
 	return nil
