@@ -157,7 +157,7 @@ func explain(err error) error {
 	case unreachable(err):
 		return fmt.Errorf("%w; check the dsn's hosts, and add directConnection=true if a replica set names members that cannot be reached", err)
 	case strings.Contains(err.Error(), "AuthenticationFailed"):
-		return fmt.Errorf("%w Check the dsn's user and password, and add authSource=admin if the user was made there", err)
+		return errors.New("the server refused the login; check the dsn's user and password, and add authSource=admin if the user was made there")
 	}
 	return err
 }

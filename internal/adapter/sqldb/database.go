@@ -59,7 +59,9 @@ func (d *Dialect) open(ctx context.Context, opts adapter.Options) (adapter.Insta
 	connect, err := d.Connector(opts, dial)
 	db.pool = newPool(connect, timeout, d.File)
 	if err == nil {
-		err = db.pool.check(ctx)
+		if err = db.pool.check(ctx); err != nil && !d.File && db.tunnel == nil {
+			err = fmt.Errorf("%w; check the dsn, and that the server is up", err)
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

@@ -5,12 +5,14 @@ package sqldb_test
 import (
 	"context"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
 	"mcplug/internal/adapter"
 	"mcplug/internal/adapter/adaptertest"
 	"mcplug/internal/config"
+	"mcplug/internal/e2e"
 	"mcplug/internal/e2e/dbserver"
 	"mcplug/internal/e2e/sshserver"
 	"mcplug/internal/mcptest"
@@ -39,8 +41,8 @@ func (s server) suite(t *testing.T) {
 func refused(t *testing.T, e *engine, opts adapter.Options, want string) {
 	t.Helper()
 	_, err := e.dialect.Kind().Open(t.Context(), opts)
-	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), dbserver.Password) {
-		t.Errorf("got %v, want an error with %q and no password", err, want)
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), dbserver.Password) || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got %v, want one line with %q and no password", err, want)
 	}
 }
 
@@ -49,6 +51,8 @@ func (s server) testLogin(t *testing.T) {
 	c := adaptertest.Open(t, s.dialect.Kind(), adapter.Options{DSN: s.native(u.Hostname(), u.Port())})
 	equal(t, rows(t, c, "SELECT count(*) FROM t"), "[[3]]")
 	refused(t, s.engine, adapter.Options{DSN: strings.Replace(s.dsn, "@", "wrong@", 1)}, "password")
+	closed := s.native(u.Hostname(), strconv.Itoa(e2e.FreePort(t)))
+	refused(t, s.engine, adapter.Options{DSN: closed}, "connection refused; check the dsn")
 }
 
 // start runs the endless query, and returns once the server is at work on it.

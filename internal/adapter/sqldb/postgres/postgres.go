@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,7 +55,7 @@ func connector(opts adapter.Options, dial sqldb.Dial) (sqldb.Connect, error) {
 	return func(ctx context.Context, access sqldb.Access) (sqldb.Conn, error) {
 		pg, err := pgconn.ConnectConfig(ctx, config)
 		if err != nil {
-			return nil, err
+			return nil, connectError(err)
 		}
 		for _, setting := range pinned {
 			if got := pg.ParameterStatus(setting[0]); got != setting[1] {
@@ -64,6 +65,15 @@ func connector(opts adapter.Options, dial sqldb.Dial) (sqldb.Connect, error) {
 		}
 		return &conn{pg: pg, guarded: access == sqldb.ReadOnly, status: idle}, nil
 	}, nil
+}
+
+// connectError puts on one line what the driver says of each attempt, with and
+// without TLS, which is often the same.
+func connectError(err error) error {
+	if attempts, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return errors.New(strings.Join(slices.Compact(strings.Split(attempts.Unwrap().Error(), "\n")), "; "))
+	}
+	return err
 }
 
 // dsnError keeps the driver's words, less the DSN, where they are about one
