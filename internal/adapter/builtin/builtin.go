@@ -1,4 +1,5 @@
-// Package builtin lists the adapters in this binary.
+// Package builtin lists the adapters in this binary. A new one goes in [Kinds],
+// and its name in config.Adapters.
 package builtin
 
 import (
