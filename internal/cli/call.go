@@ -130,6 +130,9 @@ func explainFailure(failure *wire.Error, set *supervisor.Set) error {
 	for _, server := range set.Servers {
 		if status := server.Status(); status.Error != "" {
 			text += fmt.Sprintf("\nserver %q is down: %s", status.Name, printable.Line(status.Error))
+			for _, line := range status.LastLines() {
+				text += "\n  | " + printable.Text(line)
+			}
 		}
 	}
 	return errors.New(text)

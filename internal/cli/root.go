@@ -35,6 +35,9 @@ func rootCommand() *cli.Command {
 func describeCompletion(cmd *cli.Command) {
 	cmd.Hidden, cmd.Usage = false, "print a completion script for bash, zsh, fish or pwsh"
 	cmd.Description = "Example:\n  source <(plug completion bash)"
+	cmd.Action = func(_ context.Context, cmd *cli.Command) error {
+		return usagef(cmd, "name a shell: bash, zsh, fish or pwsh")
+	}
 }
 
 func endpointFlag(verb string) cli.Flag {
@@ -52,7 +55,7 @@ func chosenEndpoint(cmd *cli.Command, cfg *config.Config) (string, error) {
 func runGateway(ctx context.Context, cmd *cli.Command) error {
 	if name := cmd.Args().First(); cmd.Args().Present() {
 		if like := cli.SuggestCommand(cmd.VisibleCommands(), name); like != "" {
-			return usagef(cmd, "unknown command %q; did you mean %q?", name, like)
+			return usagef(cmd, "unknown command %q (did you mean %q?)", name, like)
 		}
 		return usagef(cmd, "unknown command %q", name)
 	}

@@ -46,9 +46,9 @@ type HTTP struct {
 	mcp    *streamable
 	logger *slog.Logger
 	drain  context.CancelFunc
-	// publicHost is that of PublicURL, and public serves the requests that name it.
-	publicHost string
-	public     http.Handler
+	// outside is PublicURL, and public serves the requests that name it.
+	outside url.URL
+	public  http.Handler
 
 	servers     []*http.Server
 	workers     sync.WaitGroup
@@ -62,7 +62,7 @@ func NewHTTP(g *gateway.Gateway, opts HTTPOptions) *HTTP {
 	h.mcp = &streamable{g: g, endpoint: opts.Endpoint, limit: opts.Server.MaxMessage}
 	h.mcp.draining, h.drain = context.WithCancel(context.Background())
 	if u, err := url.Parse(opts.PublicURL); err == nil && u.Host != "" {
-		h.publicHost, h.public = u.Hostname(), opts.Guard.Handler(auth.Site{URL: opts.PublicURL, Public: true}, h.mcp.serve)
+		h.outside, h.public = *u, opts.Guard.Handler(auth.Site{URL: opts.PublicURL, Public: true}, h.mcp.serve)
 	}
 	return h
 }
@@ -74,10 +74,10 @@ func (h *HTTP) ServeLocal(listener net.Listener) {
 	// Other machines may know a listener on the network by any name.
 	anyHost := !config.Loopback(hostname(h.opts.Server.Addr))
 	h.serve(listener, func(w http.ResponseWriter, r *http.Request) {
-		switch host := hostname(r.Host); {
-		case h.public != nil && strings.EqualFold(host, h.publicHost):
+		switch {
+		case h.public != nil && h.isOutside(r.Host):
 			h.serveOutside(w, r)
-		case !anyHost && !config.Loopback(host):
+		case !anyHost && !config.Loopback(hostname(r.Host)):
 			http.Error(w, "the Host header is not this gateway's; behind a proxy, set server.public_url", http.StatusForbidden)
 		case r.URL.Path == "/readyz" && h.mcp.draining.Err() != nil:
 			http.Error(w, "draining", http.StatusServiceUnavailable)
@@ -119,8 +119,15 @@ func (h *HTTP) admitsOrigin(r *http.Request) bool {
 		return false
 	}
 	// A page that has rebound its own name to this address is same-origin, but has no credential.
-	return config.Loopback(u.Hostname()) || strings.EqualFold(u.Hostname(), h.publicHost) ||
+	return config.Loopback(u.Hostname()) || h.isOutside(u.Host) ||
 		strings.EqualFold(u.Host, r.Host) && !auth.Open(h.opts.Server)
+}
+
+// isOutside reports whether a host is PublicURL's. Proxies add and drop ports,
+// so those count only on loopback, where nothing else tells two hosts apart.
+func (h *HTTP) isOutside(host string) bool {
+	name := h.outside.Hostname()
+	return name != "" && strings.EqualFold(hostname(host), name) && (host == h.outside.Host || !config.Loopback(name))
 }
 
 func hostname(address string) string { return (&url.URL{Host: address}).Hostname() }
