@@ -13,10 +13,10 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 E2E_PATH = $(CACHE)/node_modules/.bin:$(CACHE)/conda/bin:$(lastword $(wildcard /usr/lib/postgresql/*/bin) /usr/sbin):$(PATH):/usr/sbin
 E2E_PKG = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?e2e' ./internal)))
 
-.PHONY: help build install demo test lint e2e bench cross clean
+.PHONY: help build install demo test lint e2e bench microbench cross clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/plug
 	CGO_ENABLED=0 go build $(RELEASE) -o bin/ ./cmd/plug
@@ -40,7 +40,12 @@ e2e: ## Install real servers, clients and a browser, and test against them
 	internal/e2e/install.sh
 	PATH='$(E2E_PATH)' $(GO_TEST) -tags e2e -count 1 -p 1 $(E2E_PKG)
 
-bench: ## Run the Go benchmarks, one package at a time
+bench: build ## Time plug beside a direct connection and other gateways; ARGS='-only http/' picks workloads
+	@internal/e2e/install.sh node
+	@CGO_ENABLED=0 go build $(RELEASE) -o bin/ ./internal/bench
+	@PATH='$(E2E_PATH)' bin/bench $(ARGS)
+
+microbench: ## Run the Go benchmarks, one package at a time
 	go test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 $(PKG)
 
 cross: ## Build for Linux, macOS and Windows, into dist/
