@@ -110,6 +110,20 @@ func references(texts []string, sources ...string) []string {
 // KeyringNames returns the names in the launch's ${keyring:NAME} references.
 func (l Launch) KeyringNames() []string { return references(l.values(), "keyring") }
 
+// Variables returns the environment variables that the gateway and its enabled
+// entries name, less those that any program has.
+func (c *Config) Variables() []string {
+	names := c.gatewayVariables()
+	if c.Server.Transport != Ngrok {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == NgrokTokenEnv })
+	}
+	for _, entry := range c.Enabled() {
+		names = append(names, references(entry.Launch.values(), "", "env")...)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), isBasic)
+}
+
 // An expander replaces the references of one entry.
 type expander struct {
 	config  *Config
