@@ -14,6 +14,7 @@ import (
 	"mcplug/internal/control"
 	"mcplug/internal/gateway"
 	"mcplug/internal/glob"
+	"mcplug/internal/metrics"
 	"mcplug/internal/pin"
 	"mcplug/internal/policy"
 	"mcplug/internal/policy/dialog"
@@ -102,6 +103,9 @@ func (d *Daemon) start(servers supervisor.Options) {
 			Path: d.store.Shared(activity.FileName), Config: d.launch.Path, Retention: log.Retention, MaxMB: log.MaxMB,
 			Redactor: d.redactor, Logger: d.logger,
 		})
+	}
+	if kind := d.launch.Server.Transport; kind == config.HTTP || kind == config.Ngrok {
+		parts.Metrics = new(metrics.Requests)
 	}
 	d.Gateway = gateway.Start(d.launch, parts)
 }

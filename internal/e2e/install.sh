@@ -54,7 +54,7 @@ from_npm() {
 
 mkdir -p "$cache"
 if [[ ${1:-} != node ]]; then
-	from_debian chromium dbus gnome-keyring mariadb-server nginx openssh-client openssh-server postgresql procps xauth xdotool xvfb zenity
+	from_debian chromium dbus gnome-keyring mariadb-server nginx openssh-client openssh-server postgresql procps prometheus xauth xdotool xvfb zenity
 	from_conda mongod mongodb=8
 fi
 from_conda node nodejs=22

@@ -15,17 +15,33 @@ import (
 	"mcplug/internal/mcptest"
 )
 
-// nginx keeps its defaults, buffering included, but gives up on silence sooner.
+// nginx keeps its defaults, buffering included.
 const nginxConfig = `daemon off; master_process off; pid nginx.pid;
 events {}
 http {
 	access_log off;
 	client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+	upstream plug { %s }
 	server {
 		listen 127.0.0.1:%d;
-		location / { proxy_pass %s; proxy_read_timeout 30s; }
+		location / { proxy_pass http://plug; %s }
 	}
 }`
+
+// startNginx returns the MCP URL of an nginx in front of the homes' gateways, with further directives for its two blocks.
+func startNginx(t *testing.T, upstream, location string, homes ...*mcptest.Home) string {
+	for _, home := range homes {
+		upstream += " server " + addrOf(home) + ";"
+	}
+	dir, port := t.TempDir(), e2e.FreePort(t)
+	if err := os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, upstream, port, location), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	e2e.Start(t, child.Spec{Command: "nginx", Args: []string{"-e", "stderr", "-p", dir, "-c", "nginx.conf"}}).WaitForPort(port)
+	return fmt.Sprintf("http://127.0.0.1:%d/mcp", port)
+}
+
+func addrOf(home *mcptest.Home) string { return strings.Split(home.URL, "/")[2] }
 
 func TestLongSilentCallToABusyServerSurvivesAProxy(t *testing.T) {
 	t.Parallel()
@@ -39,13 +55,7 @@ func TestLongSilentCallToABusyServerSurvivesAProxy(t *testing.T) {
 	home := mcptest.NewHome(t, object{"mcpServers": object{"a": busy.Entry()}})
 	home.RunHTTP()
 
-	dir, port := t.TempDir(), e2e.FreePort(t)
-	if err := os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, port, strings.TrimSuffix(home.URL, "/mcp")), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	e2e.Start(t, child.Spec{Command: "nginx", Args: []string{"-e", "stderr", "-p", dir, "-c", "nginx.conf"}}).WaitForPort(port)
-
-	url := fmt.Sprintf("http://127.0.0.1:%d/mcp", port)
+	url := startNginx(t, "", "proxy_set_header Host $host; proxy_read_timeout 30s;", home)
 	legacy, modern := mcptest.Dial(t, url, mcptest.ClientSpec{}), mcptest.Dial(t, url, mcptest.ClientSpec{Era: mcptest.Modern})
 	legacy.Listen()
 	modern.Listen()

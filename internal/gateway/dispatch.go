@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -55,6 +56,9 @@ func (c *Client) Handle(in Incoming) (gone func()) {
 		return nil
 	}
 	r := &request{g: c.g, client: c, out: in.Out, header: in.Header, msg: m, id: m.ID, method: m.Method, hello: noHello}
+	if c.g.Metrics != nil {
+		r.arrived = time.Now()
+	}
 	r.target = m.Params().String(wire.Target(m.Method))
 	if refusal, status := r.greet(); refusal != nil {
 		r.refuse(status, refusal)

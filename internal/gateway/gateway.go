@@ -19,6 +19,7 @@ import (
 
 	"mcplug/internal/activity"
 	"mcplug/internal/config"
+	"mcplug/internal/metrics"
 	"mcplug/internal/pin"
 	"mcplug/internal/policy"
 	"mcplug/internal/seal"
@@ -45,7 +46,9 @@ type Options struct {
 	Gate       *policy.Gate
 	Pins       *pin.Pins
 	// Log is nil if nothing is recorded.
-	Log      *activity.Log
+	Log *activity.Log
+	// Metrics is nil if nothing is counted.
+	Metrics  *metrics.Requests
 	Key      seal.Key
 	Redactor *secret.Redactor
 	Logger   *slog.Logger
@@ -183,6 +186,11 @@ func (g *Gateway) Stop(number uint64) bool {
 		r.interrupt("the gateway's owner stopped this call")
 	}
 	return len(found) > 0
+}
+
+// InFlight counts the requests that wait for their answers, subscriptions aside.
+func (g *Gateway) InFlight() int {
+	return len(g.findRequests(func(r *request) bool { return r.method != wire.Listen }))
 }
 
 func (g *Gateway) findRequests(match func(*request) bool) (found []*request) {

@@ -33,6 +33,8 @@ type request struct {
 	number uint64
 	// target is the tool, prompt or resource as the client named it.
 	method, target string
+	// arrived is zero unless there are metrics.
+	arrived time.Time
 
 	// call is set if the request is being relayed.
 	call atomic.Pointer[call]
@@ -43,6 +45,8 @@ type request struct {
 	ctx  context.Context
 	stop context.CancelFunc
 	row  *activity.Row
+	// server is empty until the request has been routed to one.
+	server string
 	// begun is set once the request has its row, and keepResult if that is to hold the response.
 	begun, keepResult bool
 }
@@ -134,6 +138,9 @@ func (r *request) after(wait supervisor.Wait, serve func(*View)) {
 func (r *request) begin(entry *config.Entry, tool string) *activity.Row {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if entry != nil {
+		r.server = entry.Name
+	}
 	return r.beginLocked(entry, tool)
 }
 
@@ -176,6 +183,9 @@ func (r *request) finish(response *wire.Buffer, status int, failure string) {
 	outcome := activity.Outcome{OK: failure == "", Error: failure}
 	if response != nil && r.keepResult {
 		outcome.Response = response.B
+	}
+	if r.g.Metrics != nil {
+		r.g.Metrics.Observe(r.server, r.method, time.Since(r.arrived), failure != "")
 	}
 	r.mu.Unlock()
 	row.End(outcome)
