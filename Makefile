@@ -24,8 +24,9 @@ build: ## Build bin/plug
 install: ## Install plug in GOBIN
 	CGO_ENABLED=0 go install $(RELEASE) ./cmd/plug
 
-demo: build ## Serve the bundled example
-	bin/plug -config examples/demo/mcplug.cfg.json
+demo: build ## Open the console on a sample database, with traffic to look at
+	CGO_ENABLED=0 go build $(RELEASE) -o bin/plug-demo ./examples/demo
+	bin/plug-demo bin/plug
 
 test: ## Run the tests that need only Go; RACE=1 adds the race detector
 	$(GO_TEST) $(PKG)

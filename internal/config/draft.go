@@ -188,12 +188,25 @@ func (d *Draft) dropPattern(name, key, pattern string) error {
 
 // Allow appends to an entry's policy.allow those rules that it lacks.
 func (d *Draft) Allow(name string, rules ...glob.Pattern) error {
+	return d.AddRules(name, "allow", rules...)
+}
+
+// RemoveRule takes a rule, as it is written, out of an entry's "allow" or "deny" list.
+func (d *Draft) RemoveRule(name, list, rule string) error {
 	if _, err := d.entry(name); err != nil {
 		return err
 	}
-	path := entryPath(name, "policy", "allow")
+	return d.doc.Remove(entryPath(name, "policy", list), isText(rule))
+}
+
+// AddRules appends to an entry's "allow" or "deny" list those rules that it lacks.
+func (d *Draft) AddRules(name, list string, rules ...glob.Pattern) error {
+	if _, err := d.entry(name); err != nil {
+		return err
+	}
+	path := entryPath(name, "policy", list)
 	for _, rule := range rules {
-		if list := d.doc.Root.Get(path...); list != nil && slices.ContainsFunc(list.Children, isText(rule.String())) {
+		if held := d.doc.Root.Get(path...); held != nil && slices.ContainsFunc(held.Children, isText(rule.String())) {
 			continue
 		}
 		if err := d.doc.Append(path, jsonc.Quote(rule.String())); err != nil {

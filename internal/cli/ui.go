@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v3"
+
+	"mcplug/internal/console"
+)
+
+func init() { register(uiCommand) }
+
+func uiCommand() *cli.Command {
+	return &cli.Command{
+		Name:     "ui",
+		Category: groupRunning,
+		Usage:    "open the console in a browser",
+		Description: "The console shows every gateway on the config, and starts the shared one if none runs.\n" +
+			"Its link works once.\n\nExample:\n  plug ui",
+		Flags:  []cli.Flag{noOpenFlag()},
+		Action: runUI,
+	}
+}
+
+func runUI(ctx context.Context, cmd *cli.Command) error {
+	if _, err := arguments(cmd, 0, 0); err != nil {
+		return err
+	}
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return err
+	}
+	c, err := console.Listen(cfg)
+	if err != nil {
+		return err
+	}
+	fmt.Println(c.Link())
+	fmt.Fprintln(os.Stderr, "The console is at this link, which works once. Ctrl-C closes it.")
+	openBrowser(cmd, c.Link())
+	return c.Serve(ctx)
+}

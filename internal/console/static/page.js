@@ -1,0 +1,95 @@
+// Fetches pages, and keeps the one that is shown current.
+import { byID } from "./dom.js";
+import { morph } from "./morph.js";
+
+/** The least time between two refreshes, in milliseconds. */
+const pause = 300;
+let asked = 0;
+let drawn = 0;
+let busy = false;
+let stale = false;
+
+/** Shows the page at the current address. */
+export async function load() {
+  const turn = ++asked;
+  const address = location.href;
+  const text = await fetch(address).then((response) => response.text(), () => null);
+  if (turn < drawn || address !== location.href) return;
+  drawn = turn;
+  const page = new DOMParser().parseFromString(text ?? "", "text/html");
+  const frame = page.getElementById("frame");
+  byID("offline").hidden = frame !== null;
+  if (!frame) return;
+  morph(byID("frame"), frame);
+  document.title = page.title;
+  countDown();
+}
+
+/** Loads the page again, once whatever refresh is under way has ended. */
+export async function refresh() {
+  stale = true;
+  if (busy) return;
+  for (busy = true; stale; ) {
+    stale = false;
+    await load();
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+  busy = false;
+}
+
+/**
+ * Goes to another address.
+ * @param {string} address
+ * @param {"pushState" | "replaceState"} [how]
+ */
+export async function visit(address, how = "pushState") {
+  const from = location.pathname;
+  history[how](null, "", address);
+  await load();
+  if (how === "pushState") syncFilters();
+  if (from !== location.pathname) scrollTo(0, 0);
+  const first = document.querySelector("main [autofocus]") ?? byID("content");
+  if (first instanceof HTMLElement && document.activeElement === document.body) first.focus({ preventScroll: true });
+}
+
+/** Has each filter show what the address says, and not what was last typed. */
+export function syncFilters() {
+  for (const form of document.forms) if (form.role === "search") form.reset();
+}
+
+export function countDown() {
+  for (const clock of document.querySelectorAll("[data-deadline]")) {
+    const seconds = Math.max(0, Math.ceil((Number(clock.getAttribute("data-deadline")) - Date.now()) / 1000));
+    clock.querySelector("progress")?.setAttribute("value", String(seconds));
+    clock.querySelector("span")?.replaceChildren(`${seconds} s left`);
+  }
+}
+
+/** @param {string} kind */
+function changed(kind) {
+  // A hidden tab's timers are slowed, and all that shows of it is the title.
+  if (kind === "approvals") void load();
+  else if (!document.hidden && (kind === "status" || byID("content").dataset.section === kind)) void refresh();
+}
+
+/** A browser allows six connections to a host, so one tab listens for all. */
+export function listen() {
+  const tabs = new BroadcastChannel("changes");
+  tabs.addEventListener("message", (event) => changed(event.data));
+  document.addEventListener("visibilitychange", () => changed("status"));
+  void navigator.locks.request("events", () => {
+    const events = new EventSource("/events");
+    /** @param {string} kind */
+    const relay = (kind) => {
+      changed(kind);
+      tabs.postMessage(kind);
+    };
+    events.addEventListener("message", (event) => relay(event.data));
+    return new Promise((resolve) => {
+      events.addEventListener("error", () => {
+        relay("status");
+        if (events.readyState === EventSource.CLOSED) resolve(null); // another tab may belong to a newer console
+      });
+    });
+  });
+}
