@@ -16,4 +16,4 @@ CREATE TABLE orders (
   placed TEXT NOT NULL
 );
 WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
-INSERT INTO orders SELECT i, 1 + i * i % 11 % 7, 1 + i * 7 % 13 % 5, 1 + i % 3, date('now', -(500 - i) / 6 || ' days') FROM n;
+INSERT INTO orders SELECT i, 1 + i * i % 11 % 7, 1 + i * 7 % 13 % 5, 1 + i % 3, date('now', ((i - 500) / 6) || ' days') FROM n;
