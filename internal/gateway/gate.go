@@ -45,10 +45,13 @@ func (c *call) pass(judge policy.Judge) bool {
 		return true
 	case policy.Ask:
 		c.leaveLine()
+		req := c.req
+		req.asking.Store(true)
 		c.wait(func(ctx context.Context) error {
 			stop := c.tick()
 			answer := c.g.Gate.Ask(ctx, d)
 			stop()
+			req.asking.Store(answer.Verdict == policy.VerdictWithdrawn)
 			if row.SetVerdict(answer.Verdict, answer.Rule); answer.Action != policy.Run {
 				return refusedError(answer.Reason)
 			}

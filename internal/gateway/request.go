@@ -15,6 +15,7 @@ import (
 
 	"mcplug/internal/activity"
 	"mcplug/internal/config"
+	"mcplug/internal/policy"
 	"mcplug/internal/supervisor"
 	"mcplug/internal/wire"
 )
@@ -38,6 +39,8 @@ type request struct {
 
 	// call is set if the request is being relayed.
 	call atomic.Pointer[call]
+	// asking is set while it waits for its owner.
+	asking atomic.Bool
 
 	mu   sync.Mutex
 	done bool
@@ -188,6 +191,9 @@ func (r *request) finish(response *wire.Buffer, status int, failure string) {
 		r.g.Metrics.Observe(r.server, r.method, time.Since(r.arrived), failure != "")
 	}
 	r.mu.Unlock()
+	if r.asking.Load() {
+		row.SetVerdict(policy.VerdictWithdrawn, "")
+	}
 	row.End(outcome)
 	r.out.Reply(response, status)
 	r.g.forget(r)
