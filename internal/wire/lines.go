@@ -45,7 +45,7 @@ func peek(head, tail []byte) (id []byte, method string) {
 	// A number that the cut has shortened would pass for another.
 	m, _ := Parse(bytes.Clone(bytes.TrimRight(head[:min(len(head), edge)], "0123456789")))
 	id, tail = m.ID, tail[max(len(tail)-edge, 0):]
-	if i := bytes.LastIndex(tail, []byte(`"id"`)); i >= 0 && id == nil {
+	if i := bytes.LastIndex(tail, []byte(`"id"`)); i > 0 && tail[i-1] != '\\' && id == nil {
 		// Only a top-level member is followed by exactly one closing brace.
 		if rest, err := ParseObject(append([]byte{'{'}, tail[i:]...)); err == nil {
 			id = rest.Get("id")
