@@ -11,6 +11,7 @@ import (
 	"mcplug/internal/control"
 	"mcplug/internal/mcptest"
 	"mcplug/internal/state"
+	"mcplug/internal/textfile"
 )
 
 // command runs a command to its end, checks its exit status, and returns all that it printed.
@@ -60,6 +61,13 @@ func awaitGateway(t *testing.T, home *mcptest.Home, what string, ready func(cont
 		return len(all) == 1 && ready(g)
 	})
 	return g
+}
+
+// inForce waits until the home's gateway runs on the file as it now is.
+func inForce(t *testing.T, home *mcptest.Home) control.Running {
+	t.Helper()
+	revision := textfile.Revision([]byte(fileText(t, home.ConfigPath)))
+	return awaitGateway(t, home, "the reload", func(g control.Running) bool { return g.ConfigRevision == revision && g.ConfigError == "" })
 }
 
 func sharing(g control.Running) bool { return g.Socket != "" }

@@ -181,16 +181,18 @@ func holds(dir, path string) bool {
 
 func (e *exam) ports() string {
 	settings := e.cfg.Server
-	if !e.servesHTTP() {
+	// A flag may have put a gateway on HTTP, whatever the config says.
+	serving := slices.IndexFunc(e.gateways, func(g control.Running) bool {
+		return g.LocalURL != "" && !slices.Contains(g.NeedsRestart, "server.addr")
+	})
+	if !e.servesHTTP() && serving < 0 {
 		return "the " + string(settings.Transport) + " transport needs none"
 	}
 	if settings.Public() && auth.Open(settings) {
 		e.report(Warning, "anyone who can reach "+settings.Addr+" can call every tool", `remove "mode": "none" from server.auth`)
 	}
-	for _, g := range e.gateways {
-		if g.LocalURL != "" && !slices.Contains(g.NeedsRestart, "server.addr") {
-			return fmt.Sprintf("gateway %d listens on %s", g.PID, settings.Addr)
-		}
+	if serving >= 0 {
+		return fmt.Sprintf("gateway %d listens on %s", e.gateways[serving].PID, settings.Addr)
 	}
 	listener, err := net.Listen("tcp", settings.Addr)
 	if err != nil {
