@@ -5,8 +5,8 @@ import "strings"
 // maxKey is the longest name that is looked at.
 const maxKey = 80
 
-// appendMembers finds the values of secret-looking JSON members. It looks for
-// colons instead of parsing, because the JSON may be cut, or sit inside prose.
+// appendMembers finds the values of secret-looking JSON members and labels. It looks
+// for colons instead of parsing, because the JSON may be cut, or sit inside prose.
 func appendMembers(spans []span, text string, depth int) []span {
 	for at := 0; ; {
 		i := strings.IndexByte(text[at:], ':')
@@ -15,6 +15,12 @@ func appendMembers(spans []span, text string, depth int) []span {
 		}
 		colon := at + i
 		at = colon + 1
+		if colon > 0 && isNameByte(text[colon-1]) && strings.HasPrefix(text[at:], " ") {
+			if s := labelled(text, colon); s.end > s.start {
+				spans, at = append(spans, s), s.end
+			}
+			continue
+		}
 		end := colon - 1
 		for end > 0 && text[end] <= ' ' {
 			end--
@@ -67,41 +73,68 @@ func stringEnd(text string, at int) int {
 	return min(at, len(text))
 }
 
-// appendAssigned finds NAME=value, as in an environment, a query or a command line.
+// appendAssigned finds NAME=value, as in an environment, a query or a command
+// line, and NAME = value, as in TOML or an INI file.
 func appendAssigned(spans []span, text string) []span {
 	for at := 0; ; {
 		i := strings.IndexByte(text[at:], '=')
 		if i < 0 {
 			return spans
 		}
-		equals := at + i
-		start := equals
-		for start > max(at, equals-maxKey) && isNameByte(text[start-1]) {
-			start--
+		end := at + i
+		at = end + 1
+		if end > 0 && strings.HasPrefix(text[end-1:], " = ") {
+			end, at = end-1, at+1
 		}
-		at = equals + 1
-		if start > 0 && start < equals && text[start-1] == '\\' {
-			start++ // the n of \n is not part of the name
-		}
-		if !LooksSecret(text[start:equals]) {
+		if !LooksSecret(text[nameStart(text, end):end]) {
 			continue
 		}
-		// A value ends where a shell would start another command, so none can hide in it.
-		stops := " \t\r\n\"'\\&;|<>()`"
-		if strings.HasPrefix(text[at:], `\"`) {
-			at += 2
-		} else if strings.HasPrefix(text[at:], "'") {
-			at++
-		}
-		n := strings.IndexAny(text[at:], stops)
-		if n < 0 {
-			n = len(text) - at
-		}
-		if n > 0 {
-			spans = append(spans, span{start: at, end: at + n, named: true})
-			at += n
+		if s := wordAt(text, at); s.end > s.start {
+			spans, at = append(spans, s), s.end
 		}
 	}
+}
+
+// labelled is the span of the value in `NAME: value`, as in YAML or a header. The
+// name must start a line or a string, so that "invalid token: expired" stays readable.
+func labelled(text string, colon int) span {
+	start := nameStart(text, colon)
+	lead := strings.TrimRight(text[max(0, start-maxKey):start], " \t-")
+	if lead != "" && !strings.ContainsAny(lead[len(lead)-1:], "\n\"'") || !LooksSecret(text[start:colon]) {
+		return span{}
+	}
+	value := text[colon+len(": "):]
+	for _, scheme := range [...]string{"Bearer ", "Basic ", "Token ", "bearer ", "token "} {
+		value = strings.TrimPrefix(value, scheme)
+	}
+	return wordAt(text, len(text)-len(value))
+}
+
+// nameStart returns the start of the name that ends at end.
+func nameStart(text string, end int) int {
+	start := end
+	for start > max(0, end-maxKey) && isNameByte(text[start-1]) {
+		start--
+	}
+	if start > 0 && start < end && text[start-1] == '\\' {
+		start++ // the n of \n is not part of the name
+	}
+	return start
+}
+
+// wordAt is the span of the value at start. It ends where a shell would start
+// another command, so none can hide in it.
+func wordAt(text string, start int) span {
+	if strings.HasPrefix(text[start:], `\"`) {
+		start += 2
+	} else if strings.HasPrefix(text[start:], "'") {
+		start++
+	}
+	n := strings.IndexAny(text[start:], " \t\r\n\"'\\&;|<>()`")
+	if n < 0 {
+		n = len(text) - start
+	}
+	return span{start: start, end: start + n, named: true}
 }
 
 func isNameByte(c byte) bool { return isLower(c|0x20) || c-'0' < 10 || c == '_' || c == '-' }

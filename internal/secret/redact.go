@@ -86,8 +86,8 @@ func (r *Redactor) Redact(text string) string {
 }
 
 // RedactBody is [Redactor.Redact] for a message that is to be kept. It also
-// masks whatever is under a secret-looking name, as a JSON member or as
-// NAME=value, and keeps only the first limit bytes. The cut leaves no part of
+// masks whatever is under a secret-looking name, as a JSON member, NAME=value or
+// NAME: value, and keeps only the first limit bytes. The cut leaves no part of
 // a secret if text is whole or runs [Redactor.Reach] bytes past limit.
 func (r *Redactor) RedactBody(text string, limit int) string {
 	return mask(text, min(limit, len(text)), search{values: r.known(), named: true}.find(text, 0))

@@ -66,16 +66,20 @@ func TestRedact(t *testing.T) {
 
 func TestRedactBodyMasksNamedValues(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"user":"ann","password":"a\"b\\","max_tokens":5}`:  `{"user":"ann","password":"#","max_tokens":5}`,
-		`{"apiKey" : 12345, "token":null,"secret":""}`:       `{"apiKey" : "#", "token":null,"secret":""}`,
-		`{"credentials":{"a":["}"]},"b":"\n"}`:               `{"credentials":"#","b":"\n"}`,
-		`{"text":"{\n \"token\": \"abc\",\"otp\":12}"}`:      `{"text":"{\n \"token\": \"#\",\"otp\":\"#\"}"}`,
-		`{"pass\u0077ord":"abc"}`:                            `{"pass\u0077ord":"#"}`,
-		`{"password":"cut sho`:                               `{"password":"#`,
-		`{"text":"PWD=/a\nTOKEN=abc\nDB_PASS=\"x\"\nN=1"}`:   `{"text":"PWD=/a\nTOKEN=#\nDB_PASS=\"#\"\nN=1"}`,
-		`{"url":"https://a/?api_key=abc&q=1"}`:               `{"url":"https://a/?api_key=#&q=1"}`,
-		`{"command":"TOKEN=x;rm a"}`:                         `{"command":"TOKEN=#;rm a"}`,
-		`{"text":"the password: unknown","progressToken":1}`: `{"text":"the password: unknown","progressToken":1}`,
+		`{"user":"ann","password":"a\"b\\","max_tokens":5}`:   `{"user":"ann","password":"#","max_tokens":5}`,
+		`{"apiKey" : 12345, "token":null,"secret":""}`:        `{"apiKey" : "#", "token":null,"secret":""}`,
+		`{"credentials":{"a":["}"]},"b":"\n"}`:                `{"credentials":"#","b":"\n"}`,
+		`{"text":"{\n \"token\": \"abc\",\"otp\":12}"}`:       `{"text":"{\n \"token\": \"#\",\"otp\":\"#\"}"}`,
+		`{"pass\u0077ord":"abc"}`:                             `{"pass\u0077ord":"#"}`,
+		`{"password":"cut sho`:                                `{"password":"#`,
+		`{"text":"PWD=/a\nTOKEN=abc\nDB_PASS=\"x\"\nN=1"}`:    `{"text":"PWD=/a\nTOKEN=#\nDB_PASS=\"#\"\nN=1"}`,
+		`{"url":"https://a/?api_key=abc&q=1"}`:                `{"url":"https://a/?api_key=#&q=1"}`,
+		`{"command":"TOKEN=x;rm a"}`:                          `{"command":"TOKEN=#;rm a"}`,
+		`{"text":"aws_secret_access_key = a/b\nregion = eu"}`: `{"text":"aws_secret_access_key = #\nregion = eu"}`,
+		`{"text":"api_key = \"abc\"\nif token == nil"}`:       `{"text":"api_key = \"#\"\nif token == nil"}`,
+		`{"text":"db:\n  password: abc\n  user: ann"}`:        `{"text":"db:\n  password: #\n  user: ann"}`,
+		`{"command":"curl -H 'Authorization: Bearer abc' a"}`: `{"command":"curl -H 'Authorization: Bearer #' a"}`,
+		`{"text":"the password: unknown","progressToken":1}`:  `{"text":"the password: unknown","progressToken":1}`,
 	} {
 		if got := (*Redactor)(nil).RedactBody(text, len(text)); got != strings.ReplaceAll(want, "#", Mask) {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
