@@ -3,6 +3,7 @@ package activity_test
 import (
 	"database/sql"
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 
@@ -64,5 +65,51 @@ func TestFourGatewaysShareTheLogAndOneIsKilled(t *testing.T) {
 	var verdict string
 	if err := db.QueryRow(`PRAGMA integrity_check`).Scan(&verdict); verdict != "ok" {
 		t.Error(verdict, err)
+	}
+}
+
+// rowsAfter calls a server's echo with a note, stops the gateway and returns its rows.
+func rowsAfter(t *testing.T, home *mcptest.Home, tool, note string, f activity.Filter) []activity.Record {
+	t.Helper()
+	plug := home.Run()
+	plug.Connect(mcptest.ClientSpec{}).Call(tool, fmt.Sprintf(`{"note":%q}`, note))
+	plug.Stop()
+	reader, err := activity.OpenReader(logPath(home))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	page, err := reader.List(f, activity.Cursor{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return page.Records
+}
+
+func TestSecretsThatNoRunningServerUsesAreRedacted(t *testing.T) {
+	home := mcptest.NewHome(t, mcptest.Object{"mcpServers": mcptest.Object{
+		"a":      mcptest.Serve(t, mcptest.ServerSpec{}).Entry(),
+		"off":    mcptest.Object{"adapter": "postgres", "dsn": "postgres://u:hunter-off@db/app", "disabled": true},
+		"broken": mcptest.Object{"command": "x", "env": mcptest.Object{"TOKEN": "hunter-broken", "B": "${UNSET_HERE}"}, "optional": true},
+	}})
+	secrets := []string{"hunter-off", "hunter-broken"}
+	for _, args := range [][]string{{"token"}, {"token", "a"}, {"url", "a"}} {
+		out, err := home.Command(args...).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		secrets = append(secrets, path.Base(strings.TrimSpace(string(out))))
+	}
+	rows := rowsAfter(t, home, "a_echo", strings.Join(secrets, " "), activity.Filter{Server: "a", Bodies: true})
+	if len(rows) != 1 || strings.Count(rows[0].Request, "[redacted]") != len(secrets) {
+		t.Errorf("got %+v", rows)
+	}
+}
+
+func TestAServerNamedLikeItsPasswordCanBeFound(t *testing.T) {
+	entry := mcptest.Serve(t, mcptest.ServerSpec{}).Entry(mcptest.Object{"env": mcptest.Object{"PGPASSWORD": "postgres"}})
+	home := mcptest.NewHome(t, mcptest.Object{"mcpServers": mcptest.Object{"postgres": entry}})
+	if rows := rowsAfter(t, home, "postgres_echo", "", activity.Filter{Server: "postgres"}); len(rows) != 1 {
+		t.Errorf("got %+v", rows)
 	}
 }

@@ -165,7 +165,10 @@ func (b *batch) clean(l labels) *cleanLabels {
 		clean = &cleanLabels{}
 		b.labels[l] = clean
 		for _, label := range []*string{&l.method, &l.server, &l.tool, &l.client, &l.principal, &l.endpoint, &l.origin} {
-			*label = b.redact(*label, maxLabel)
+			// The config names these two, and a server called postgres often has that password too.
+			if label != &l.server && label != &l.endpoint {
+				*label = b.redact(*label, maxLabel)
+			}
 			clean.values = append(clean.values, orNull(*label))
 		}
 		clean.group = b.index.group(l)

@@ -16,6 +16,7 @@ import (
 	"mcplug/internal/auth/oauthclient"
 	"mcplug/internal/config"
 	"mcplug/internal/seal"
+	"mcplug/internal/secret"
 	"mcplug/internal/state"
 )
 
@@ -27,6 +28,8 @@ type Options struct {
 	Key    seal.Key
 	// Logger may be nil. It is never given a token or a private URL.
 	Logger *slog.Logger
+	// Redactor, which may be nil, is told of each one that the guard comes to know.
+	Redactor *secret.Redactor
 }
 
 // A Caller is whoever a request was admitted as.
@@ -52,6 +55,7 @@ type Site struct {
 type Guard struct {
 	server config.Server
 	log    *slog.Logger
+	known  *secret.Redactor
 	key    seal.Key
 	file   state.File[ledger]
 	cached atomic.Pointer[view]
@@ -72,6 +76,7 @@ func New(o Options) (*Guard, error) {
 	g := &Guard{
 		server:  o.Server,
 		log:     cmp.Or(o.Logger, slog.New(slog.DiscardHandler)),
+		known:   o.Redactor,
 		key:     o.Key,
 		file:    ledgerFile(o.Store),
 		clients: oauthclient.NewRegistry(o.Key.Sealer("oauth client")),
@@ -94,6 +99,7 @@ func New(o Options) (*Guard, error) {
 		_, err = Token(o.Store, "")
 	}
 	if err == nil {
+		g.known.Add(Credentials(o.Store)...)
 		err = g.dropOrphanedGrants()
 	}
 	if err != nil {

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"crypto/rand"
+	"maps"
 	"slices"
 
 	"mcplug/internal/state"
@@ -33,6 +34,16 @@ func Token(store *state.Store, endpoint string) (string, error) {
 // RotateToken replaces a [Token] and ends the endpoint's grants; for "", all grants.
 func RotateToken(store *state.Store, endpoint string) (string, error) {
 	return credential(store, tokensOf, endpoint, tokenPrefix, true)
+}
+
+// Credentials returns the tokens and private paths made so far, for redaction.
+func Credentials(store *state.Store) []string {
+	l, _ := ledgerFile(store).Read() // a damaged file opens nothing
+	return l.credentials()
+}
+
+func (l *ledger) credentials() []string {
+	return slices.AppendSeq(slices.Collect(maps.Values(l.Tokens)), maps.Values(l.Paths))
 }
 
 func tokensOf(l *ledger) *map[string]string { return &l.Tokens }

@@ -70,6 +70,7 @@ func (g *Guard) view() (*view, error) {
 	if err != nil {
 		return nil, err
 	}
+	g.known.Add(l.credentials()...)
 	v := g.index(&l)
 	v.info, v.settled = info, settled
 	g.cached.Store(v)

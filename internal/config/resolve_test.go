@@ -116,7 +116,7 @@ func TestChildEnvironment(t *testing.T) {
 	if want := []string{"DOCKER=v-DOCKER", "FREE=v-FREE", "OWN=v-SHARED", "SHARED=v-SHARED", "TZ=v-TZ"}; !slices.Equal(got, want) {
 		t.Errorf("the child gets %q", got)
 	}
-	if got := strings.Join(c.GatewaySecrets(), " "); got != "v-GATE v-MCPLUG_SECRET v-NGROK_AUTHTOKEN" {
+	if got := strings.Join(slices.Sorted(slices.Values(c.Secrets())), " "); got != "v-GATE v-MCPLUG_SECRET v-NGROK_AUTHTOKEN" {
 		t.Errorf("the gateway's secrets are %s", got)
 	}
 	if c.Entry("a").Launch.Env["OWN"] != "${SHARED}" {
@@ -131,13 +131,15 @@ func TestSecrets(t *testing.T) {
 	}
 	dsn := func(text string) string { return `"adapter": "mysql", "dsn": "` + text + `"` }
 	for keys, want := range map[string][]string{
-		`"command": "x", "env": {"DEBUG": "12345678", "TOKEN": "short", "API_KEY": "12345679"}`:                    {"12345679"},
-		`"command": "x", "env": {"A": "${keyring:pw}", "B": "redis://:pw@h"}`:                                      {"p@ss/w:rd %2F+?#", "pw"},
-		`"command": "x", "args": ["--token", "aaaaaaaa", "--api-key=bbbbbbbb", "-e", "DB_PASSWORD=cccccccc"]`:      {"aaaaaaaa", "bbbbbbbb", "cccccccc"},
-		`"command": "x", "args": ["--header", "Authorization: Bearer aaaaaaaa", "--dir", "/home/zoe", "@a/b@1.0"]`: {"Bearer aaaaaaaa", "aaaaaaaa"},
-		`"url": "https://u:p%40w@h/a?api_key=aaaa%2Faaaa&page=12345678"`:                                           {"aaaa%2Faaaa", "aaaa/aaaa", "p%40w", "p@w"},
-		`"url": "https://h:8/@me", "headers": {"Authorization": "Basic dTpwYXNzd29yZDE="}`:                         {"Basic dTpwYXNzd29yZDE=", "dTpwYXNzd29yZDE=", "password1"},
-		`"url": "https://h", "oauth": {"clientId": "12345678", "clientSecret": "s"}`:                               {"s"},
+		`"command": "x", "env": {"DEBUG": "12345678", "TOKEN": "short", "API_KEY": "12345679"}`:                               {"12345679"},
+		`"command": "x", "env": {"A": "${keyring:pw}", "B": "redis://:pw@h"}`:                                                 {"p@ss/w:rd %2F+?#", "pw"},
+		`"command": "x", "args": ["--token", "aaaaaaaa", "--api-key=bbbbbbbb", "-e", "DB_PASSWORD=cccccccc"]`:                 {"aaaaaaaa", "bbbbbbbb", "cccccccc"},
+		`"command": "x", "args": ["--header", "Authorization: Bearer aaaaaaaa", "--dir", "/home/zoe", "@a/b@1.0"]`:            {"Bearer aaaaaaaa", "aaaaaaaa"},
+		`"command": "x", "args": ["--key", "aaaaaaaa", "--key=certs/a.pem", "--config", "{\"a\":{\"apiKey\":\"bbbbbbbb\"}}"]`: {"aaaaaaaa", "bbbbbbbb"},
+		`"command": "x", "env": {"HEADERS": "{\"Authorization\": \"Bearer aaaaaaaa\", \"V\": \"2022-06-28\"}"}`:               {"Bearer aaaaaaaa", "aaaaaaaa"},
+		`"url": "https://u:p%40w@h/a?api_key=aaaa%2Faaaa&page=12345678"`:                                                      {"aaaa%2Faaaa", "aaaa/aaaa", "p%40w", "p@w"},
+		`"url": "https://h:8/@me", "headers": {"Authorization": "Basic dTpwYXNzd29yZDE="}`:                                    {"Basic dTpwYXNzd29yZDE=", "dTpwYXNzd29yZDE=", "password1"},
+		`"url": "https://h", "oauth": {"clientId": "12345678", "clientSecret": "s"}`:                                          {"s"},
 
 		dsn(`postgres://u:a/b#c@h/d`):                {"a/b#c"},
 		dsn(`mongodb://u:pw@h1:1,h2:2/d`):            {"pw"},

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"maps"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"mcplug/internal/jsonc"
 	"mcplug/internal/secret"
 )
 
@@ -32,8 +34,25 @@ func (s *secretSet) add(value string) {
 func (s secretSet) list() []string { return slices.Sorted(maps.Keys(s)) }
 
 // HoldsSecrets reports whether a secret is written out in the file itself.
-func (c *Config) HoldsSecrets() bool {
-	return slices.ContainsFunc(c.Entries, func(e *Entry) bool { return len(e.Launch.WrittenSecrets()) > 0 })
+func (c *Config) HoldsSecrets() bool { return len(c.writtenSecrets()) > 0 }
+
+func (c *Config) writtenSecrets() (secrets []string) {
+	for _, e := range c.Entries {
+		secrets = append(secrets, e.Launch.WrittenSecrets()...)
+	}
+	return secrets
+}
+
+// Secrets returns those that are known before any entry is resolved: the gateway's
+// own variables, and what the file writes out, for servers that never start too.
+func (c *Config) Secrets() []string {
+	secrets := c.writtenSecrets()
+	for _, name := range c.gatewayVariables() {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
 }
 
 // WrittenSecrets returns the secrets that are written out, and not left to a variable.
@@ -55,7 +74,7 @@ func (s *secretSet) launch(l Launch) {
 	for i, arg := range l.Args {
 		s.within(arg)
 		if i > 0 && strings.HasPrefix(l.Args[i-1], "-") && !strings.Contains(l.Args[i-1], "=") && !strings.HasPrefix(arg, "--") {
-			s.named(strings.TrimLeft(l.Args[i-1], "-"), arg)
+			s.flag(l.Args[i-1], arg)
 		}
 		// --token=x, -e TOKEN=x, --env=TOKEN=x and --header "Authorization: x".
 		for range 2 {
@@ -63,10 +82,18 @@ func (s *secretSet) launch(l Launch) {
 			if end < 0 || !madeOf(arg[:end], "-.") {
 				break
 			}
-			s.named(strings.TrimLeft(arg[:end], "-"), strings.TrimSpace(arg[end+1:]))
+			s.flag(arg[:end], strings.TrimSpace(arg[end+1:]))
 			arg = arg[end+1:]
 		}
 	}
+}
+
+// flag takes the value of a flag. That of --key is a credential, unless it is a path.
+func (s *secretSet) flag(flag, value string) {
+	if flag == "--key" && madeOf(value, "-") {
+		flag = "api-key"
+	}
+	s.named(strings.TrimLeft(flag, "-"), value)
 }
 
 // named takes a value that stands under a name.
@@ -84,8 +111,14 @@ func (s *secretSet) whole(value string) {
 	s.within(value)
 }
 
-// within takes the credentials in a header's value, a URL or a connection string.
+// within takes the credentials in a header's value, a URL, a connection string or a JSON object.
 func (s *secretSet) within(text string) {
+	if strings.HasPrefix(text, "{") {
+		if doc, err := jsonc.Parse([]byte(text)); err == nil {
+			s.inJSON(doc.Root)
+			return
+		}
+	}
 	if scheme, token, _ := strings.Cut(text, " "); slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 		if token = strings.TrimSpace(token); len(token) >= minSecret && !strings.Contains(token, " ") {
 			s.add(token)
@@ -103,6 +136,13 @@ func (s *secretSet) within(text string) {
 	}
 	if lower := strings.ToLower(text); strings.Contains(text, "=") && (strings.Contains(lower, "password") || strings.Contains(lower, "pwd")) {
 		s.inPairs(text)
+	}
+}
+
+func (s *secretSet) inJSON(n *jsonc.Node) {
+	s.named(n.Key, n.Text)
+	for _, child := range n.Children {
+		s.inJSON(child)
 	}
 }
 

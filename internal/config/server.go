@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -70,15 +69,6 @@ func (c *Config) gatewayVariables() []string {
 		return []string{name, NgrokTokenEnv, SealKeyEnv}
 	}
 	return []string{NgrokTokenEnv, SealKeyEnv}
-}
-
-// GatewaySecrets returns the values of the gateway's own secret variables.
-func (c *Config) GatewaySecrets() []string {
-	var secrets secretSet
-	for _, name := range c.gatewayVariables() {
-		secrets.add(strings.TrimSpace(os.Getenv(name)))
-	}
-	return secrets.list()
 }
 
 // olderAuth is the form that came before the auth block.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcplug/internal/activity"
+	"mcplug/internal/auth"
 	"mcplug/internal/build"
 	"mcplug/internal/config"
 	"mcplug/internal/control"
@@ -66,10 +67,10 @@ func prepare(file *config.Config, transport config.Transport, opts Options) (*Da
 		return nil, err
 	}
 	d := &Daemon{opts: opts, launch: cfg, onDisk: file.Server, redactor: new(secret.Redactor), stopControl: func() {}}
-	d.redactor.Add(cfg.GatewaySecrets()...)
 	if d.store, err = state.Open(cfg.Path); err != nil {
 		return nil, err
 	}
+	d.redactor.Add(append(cfg.Secrets(), auth.Credentials(d.store)...)...)
 	d.logger = newLogger(stderr(d.store), d.redactor, opts.LogLevel, opts.JSONLogs)
 	if err := supervisor.CheckCycle(d.store); err != nil {
 		return nil, err

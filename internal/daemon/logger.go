@@ -64,7 +64,7 @@ func (h *lineHandler) Handle(_ context.Context, r slog.Record) error {
 	r.Attrs(func(a slog.Attr) bool {
 		switch _, isLines := a.Value.Any().([]string); {
 		case a.Key == "server":
-			line += "[" + show(a.Value.String()) + "] "
+			line += "[" + printable.Line(a.Value.String()) + "] "
 		case isLines:
 			for text := range strings.Lines(h.redactor.Redact(textOf(a.Value))) {
 				quoted.WriteString("\n  | " + printable.Line(strings.TrimSuffix(text, "\n")))

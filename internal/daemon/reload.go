@@ -78,6 +78,7 @@ func (d *Daemon) Reload() error {
 	changed := changedKeys(d.onDisk, cfg.Server)
 	if cfg.Revision != was.ConfigRevision {
 		cfg.Server = d.launch.Server
+		d.redactor.Add(cfg.Secrets()...)
 		d.Supervisor.Reconcile(cfg)
 		d.logger.Info("reloaded the config")
 		for _, warning := range cfg.Warnings {

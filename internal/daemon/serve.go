@@ -179,7 +179,7 @@ func (d *Daemon) shareSocket(ctx context.Context) *transport.Socket {
 
 func (d *Daemon) serveHTTP(ctx context.Context) error {
 	settings := d.launch.Server
-	guard, err := auth.New(auth.Options{Server: settings, Store: d.store, Key: d.key, Logger: d.logger})
+	guard, err := auth.New(auth.Options{Server: settings, Store: d.store, Key: d.key, Logger: d.logger, Redactor: d.redactor})
 	if err != nil {
 		return err
 	}
