@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"mcplug/internal/config"
+	"mcplug/internal/secret"
 )
 
 func TestImportText(t *testing.T) {
@@ -236,5 +237,32 @@ func TestReplacedEntriesOutliveAnEntryRemovedByHand(t *testing.T) {
 	must(w.install(w.options()))
 	if w.uninstall(w.options()); w.text() != servers {
 		t.Errorf("uninstall left %s", w.text())
+	}
+}
+
+func TestAnotherAccountIsAnotherServer(t *testing.T) {
+	w := newWorld(t, cursor)
+	must(secret.Open(w.store).Set("home", "token-home"))
+	w.write(w.plug, `{"mcpServers": {
+		"gh": {"command": "gh", "env": {"TOKEN": "${keyring:home}"}}, "cli": {"command": "cli", "args": ["--token=${keyring:home}"]},
+		"linear": {"url": "https://h/mcp"}}}`)
+	w.write(w.file, `{"mcpServers": {
+		"gh": {"command": "gh", "env": {"TOKEN": "token-work"}}, "home": {"command": "gh", "env": {"TOKEN": "token-home"}},
+		"cli": {"command": "cli", "args": ["--token=token-home"]}, "linear": {"url": "https://h/mcp"}, "linear-work": {"url": "https://h/mcp"}}}`)
+	o := w.options()
+	o.Replace, o.DryRun = true, true
+	if moved := must(w.install(o)).Moved; !slices.Equal(moved, []string{"home", "cli", "linear"}) {
+		t.Errorf("-replace would remove %q", moved)
+	}
+	var added []string
+	for range 2 {
+		for _, o := range w.take(must(ReadClient(w.client, ""))) {
+			if o.Added {
+				added = append(added, o.As)
+			}
+		}
+	}
+	if !slices.Equal(added, []string{"gh-cursor", "linear-work"}) {
+		t.Errorf("added %q", added)
 	}
 }

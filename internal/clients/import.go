@@ -13,6 +13,8 @@ import (
 	"mcplug/internal/config"
 	"mcplug/internal/glob"
 	"mcplug/internal/jsonc"
+	"mcplug/internal/secret"
+	"mcplug/internal/state"
 )
 
 // An Outcome is what became of one of a client's servers.
@@ -52,6 +54,10 @@ func (src *Source) Import(d *config.Draft) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	store, err := state.Open(before.Path)
+	if err != nil {
+		return nil, err
+	}
 	outcomes := []Outcome{}
 	var added []string
 	for _, s := range src.Servers {
@@ -64,7 +70,7 @@ func (src *Source) Import(d *config.Draft) ([]Outcome, error) {
 		case isPlug(parsed.Launch.Command) || pointsAt(before.Server, parsed.Launch.URL):
 			o.Reason = "it is plug itself"
 		default:
-			if twin := twinOf(before, s.Name, parsed); twin != nil {
+			if twin := s.twin(parsed, src.Servers, before.Entries, secret.Open(store)); twin != nil {
 				o.As, o.Reason = twin.Name, "it is already there"
 				if hidesMore(parsed.Tools, twin.Tools) {
 					o.Notes = []string{"the client limits its tools otherwise than plug does; compare includeTools and excludeTools"}
@@ -112,27 +118,43 @@ func (s *Server) check() ([]byte, *config.Entry, error) {
 	return entry, c.Entries[0], nil
 }
 
-// twinOf returns the entry that runs the same server, by preference the one with the same name.
-func twinOf(c *config.Config, name string, e *config.Entry) *config.Entry {
-	if own := c.Entry(name); own != nil && sameLaunch(own.Launch, e.Launch) {
-		return own
+// twin returns the one of entries that runs the same server as s, which parses
+// to e, by preference the one with its name. A client that lists a server twice
+// has two accounts there, so the namesake and twin of another does not count.
+func (s *Server) twin(e *config.Entry, all []*Server, entries []*config.Entry, vault *secret.Vault) *config.Entry {
+	var found *config.Entry
+	for _, ours := range entries {
+		claimed := slices.ContainsFunc(all, func(other *Server) bool {
+			if other == s || other.Name != ours.Name {
+				return false
+			}
+			_, theirs, err := other.check()
+			return err == nil && sameLaunch(ours.Launch, theirs.Launch, vault)
+		})
+		if (found == nil || ours.Name == s.Name) && !claimed && sameLaunch(ours.Launch, e.Launch, vault) {
+			found = ours
+		}
 	}
-	if i := slices.IndexFunc(c.Entries, func(other *config.Entry) bool { return sameLaunch(other.Launch, e.Launch) }); i >= 0 {
-		return c.Entries[i]
-	}
-	return nil
+	return found
 }
 
-// sameLaunch ignores how plug talks to the server, and takes a value that has
-// since been moved to the keyring to be the one that it replaced.
-func sameLaunch(ours, theirs config.Launch) bool {
+// sameLaunch ignores how plug talks to the server, and looks up the values that
+// have since been moved to the keyring.
+func sameLaunch(ours, theirs config.Launch, vault *secret.Vault) bool {
 	same := func(a, b string) bool {
-		return a == b || strings.Contains(a, "${keyring:") && !strings.Contains(b, "${keyring:")
+		for _, name := range ours.KeyringNames() {
+			if reference := "${keyring:" + name + "}"; a != b && strings.Contains(a, reference) {
+				if value, err := vault.Get(name); err == nil {
+					a = strings.ReplaceAll(a, reference, config.Literal(value))
+				}
+			}
+		}
+		return a == b
 	}
-	return ours.Command == theirs.Command && slices.Equal(ours.Args, theirs.Args) && ours.Cwd == theirs.Cwd &&
-		ours.EnvFile == theirs.EnvFile && maps.EqualFunc(ours.Env, theirs.Env, same) &&
-		ours.URL == theirs.URL && maps.EqualFunc(ours.Headers, theirs.Headers, same) &&
-		ours.Adapter == theirs.Adapter && ours.DSN == theirs.DSN && ours.SSH == theirs.SSH
+	return ours.Command == theirs.Command && ours.Cwd == theirs.Cwd && ours.EnvFile == theirs.EnvFile &&
+		ours.Adapter == theirs.Adapter && ours.DSN == theirs.DSN && ours.SSH == theirs.SSH &&
+		slices.EqualFunc(ours.Args, theirs.Args, same) && maps.EqualFunc(ours.Env, theirs.Env, same) &&
+		same(ours.URL, theirs.URL) && maps.EqualFunc(ours.Headers, theirs.Headers, same)
 }
 
 // hidesMore reports whether the client's filter may hide a tool that ours shows.

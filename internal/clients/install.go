@@ -13,6 +13,7 @@ import (
 	"mcplug/internal/config"
 	"mcplug/internal/jsonc"
 	"mcplug/internal/printable"
+	"mcplug/internal/secret"
 	"mcplug/internal/state"
 )
 
@@ -71,7 +72,7 @@ func (c Client) Install(ctx context.Context, cfg *config.Config, store *state.St
 	if err := e.point(o.Target); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if err := e.replace(&config.Config{Entries: served}, o); err != nil {
+	if err := e.replace(served, o); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(cfg.Enabled()) == 0 {
@@ -169,7 +170,7 @@ func overlay(old *jsonc.Node, top []byte) ([]byte, error) {
 }
 
 // replace removes the entries that plug serves, or without -replace names them.
-func (e *edit) replace(served *config.Config, o Options) error {
+func (e *edit) replace(served []*config.Entry, o Options) error {
 	r := &reader{client: e.client, dir: filepath.Dir(e.File)}
 	if o.Project != "" {
 		r.project, _ = filepath.Abs(o.Project)
@@ -185,14 +186,14 @@ func (e *edit) replace(served *config.Config, o Options) error {
 		if err != nil || s.Skip != "" || isPlug(s.Entry.Command) {
 			continue
 		}
-		twin := twinOf(served, s.Name, entry)
+		twin := s.twin(entry, servers, served, secret.Open(e.store))
 		if twin != nil && (s.Entry.Disabled || hidesMore(entry.Tools, twin.Tools)) {
 			e.Notes = append(e.Notes, fmt.Sprintf("%s hides tools of %s that plug will show it; limit them in plug's config", e.client.Title, s.Name))
 		}
 		switch {
 		case twin == nil:
 			if o.Replace && !s.Entry.Disabled {
-				e.Notes = append(e.Notes, s.Name+" stays, since plug does not serve it")
+				e.Notes = append(e.Notes, s.Name+" stays, since plug has no working copy of it")
 			}
 		case o.Replace:
 			source, err := e.doc.cut(s.Name)

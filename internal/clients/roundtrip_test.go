@@ -13,6 +13,7 @@ import (
 
 	"mcplug/internal/config"
 	"mcplug/internal/jsonc"
+	"mcplug/internal/secret"
 	"mcplug/internal/state"
 	"mcplug/internal/textfile"
 )
@@ -36,7 +37,9 @@ func newWorld(t *testing.T, name string) *world {
 	w.plug = filepath.Join(w.home, config.FileName)
 	w.client = must(Find(name))
 	w.file = must(w.client.File(""))
-	w.store = must(state.OpenAt(t.TempDir(), w.plug))
+	t.Setenv(state.DirEnv, t.TempDir())
+	t.Setenv(secret.KeyringEnv, "file")
+	w.store = must(state.Open(w.plug))
 	w.write(w.plug, "{}")
 	return w
 }
