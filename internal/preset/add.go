@@ -42,7 +42,7 @@ type Added struct {
 }
 
 // Add writes an optional entry into the config at path. A database's password,
-// and each variable or header with a secret-looking name, goes to the vault.
+// and each variable or header that is or holds a secret, goes to the vault.
 func Add(path string, vault *secret.Vault, r Request) (*Added, error) {
 	spec, notes, err := r.entry()
 	if err != nil {
@@ -70,8 +70,12 @@ func Add(path string, vault *secret.Vault, r Request) (*Added, error) {
 		if err := r.applySettings(d); err != nil {
 			return err
 		}
-		if _, err := d.Config(); err != nil {
+		cfg, err := d.Config()
+		if err != nil {
 			return err
+		}
+		if len(cfg.Entry(r.Name).Launch.WrittenSecrets()) > 0 {
+			added.Notes = append(added.Notes, "its URL or arguments hold a secret, which is now in the file; store it with `plug secret set NAME` and write ${keyring:NAME} there")
 		}
 		added.Stored = held.names()
 		notice, err := held.save()
@@ -116,7 +120,9 @@ func (s *stash) take(name string, spec *config.Spec) error {
 	}
 	for _, table := range []map[string]string{spec.Env, spec.Headers} {
 		for _, key := range slices.Sorted(maps.Keys(table)) {
-			if value := table[key]; value != "" && secret.LooksSecret(key) && !strings.Contains(value, "${") {
+			value := table[key]
+			holdsOne := len(config.Launch{Env: map[string]string{key: value}}.WrittenSecrets()) > 0
+			if value != "" && (secret.LooksSecret(key) || holdsOne) && !strings.Contains(value, "${") {
 				table[key] = s.hold(stem+"-"+config.Prefix(key), value)
 			}
 		}

@@ -143,3 +143,17 @@ func TestAdapterForm(t *testing.T) {
 		t.Errorf("stored %q, and wrote %+v", stored, entry)
 	}
 }
+
+func TestNoSecretIsWrittenOutUnannounced(t *testing.T) {
+	_, vault := setup(t)
+	r := request("a -- x")
+	r.Env = map[string]string{"DATABASE_URL": "postgres://u:hunter2@h/d", "TZ": "UTC"}
+	if added, err := Add("c.json", vault, r); err != nil || added.Entry.Env["DATABASE_URL"] != "${keyring:a-DATABASE_URL}" || added.Entry.Env["TZ"] != "UTC" {
+		t.Errorf("got %+v, %v", added, err)
+	}
+	for line, want := range map[string]bool{"b -- x --api-key hunter2hunter2": true, "c https://h/?api_key=hunter2hunter2": true, "d https://h/": false} {
+		if added, err := Add("c.json", vault, request(line)); err != nil || strings.Contains(strings.Join(added.Notes, ""), "plug secret set") != want {
+			t.Errorf("%s gave %+v, %v", line, added, err)
+		}
+	}
+}

@@ -46,6 +46,7 @@ func All() []Preset {
 		}},
 		Steps: []string{
 			"Slack needs a pre-registered client: make an internal app at https://api.slack.com/apps, with the redirect URL http://localhost:3118/callback",
+			"in the app's settings, turn on Model Context Protocol and add the user token scopes of the tools that you want",
 			"store its credentials with `plug secret set slack-client-id` and `plug secret set slack-client-secret`",
 			signIn,
 		},
