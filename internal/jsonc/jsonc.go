@@ -67,6 +67,11 @@ func Parse(text []byte) (*Doc, error) {
 		return nil, &SyntaxError{1, 1, fmt.Sprintf("more than %d lists and objects; is this the right file?", maxContainers)}
 	}
 	d := &Doc{text: text}
+	if !utf8.Valid(text) {
+		// The parser would put U+FFFD in a path or a password, and say nothing.
+		line, column := d.position(bytes.IndexRune(text, utf8.RuneError))
+		return nil, &SyntaxError{line, column, "this is not UTF-8; save the file in that encoding"}
+	}
 	// The parser wants a line break after a comment on the last line.
 	value, err := hujson.Parse(append(text[:len(text):len(text)], '\n'))
 	if err != nil {

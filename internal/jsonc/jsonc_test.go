@@ -25,6 +25,7 @@ func TestSyntaxErrors(t *testing.T) {
 		`{"a": hunter2}`:            "line 1, column 7: this is not a JSON value",
 		"{\r\n\"a\": [":             "line 2, column 7: the text ends too early",
 		`{“a”: 1}`:                  "use straight double quotes",
+		"{\n\"é\": \"zo\xeb\"}":     "line 2, column 9: this is not UTF-8",
 		`{'a': 1}`:                  "use straight double quotes",
 		strings.Repeat("[", 1<<20):  "more than 200000",
 	} {
