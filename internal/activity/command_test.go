@@ -54,6 +54,9 @@ func TestLogCommand(t *testing.T) {
 		}
 	}
 
+	if out, _ := home.Command("log", "-tool", "git_git_log").CombinedOutput(); !strings.Contains(string(out), `did you mean "git_log"?`) {
+		t.Errorf("a prefixed name gave %s", out)
+	}
 	if out, err := home.Command("log", "purge").CombinedOutput(); err != nil || string(out) != "Deleted 2 rows.\n" {
 		t.Errorf("got %v, %s", err, out)
 	}

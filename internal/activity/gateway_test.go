@@ -74,6 +74,11 @@ func rowsAfter(t *testing.T, home *mcptest.Home, tool, note string, f activity.F
 	plug := home.Run()
 	plug.Connect(mcptest.ClientSpec{}).Call(tool, fmt.Sprintf(`{"note":%q}`, note))
 	plug.Stop()
+	return rowsOf(t, home, f)
+}
+
+func rowsOf(t *testing.T, home *mcptest.Home, f activity.Filter) []activity.Record {
+	t.Helper()
 	reader, err := activity.OpenReader(logPath(home))
 	if err != nil {
 		t.Fatal(err)
@@ -110,6 +115,20 @@ func TestAServerNamedLikeItsPasswordCanBeFound(t *testing.T) {
 	entry := mcptest.Serve(t, mcptest.ServerSpec{}).Entry(mcptest.Object{"env": mcptest.Object{"PGPASSWORD": "postgres"}})
 	home := mcptest.NewHome(t, mcptest.Object{"mcpServers": mcptest.Object{"postgres": entry}})
 	if rows := rowsAfter(t, home, "postgres_echo", "", activity.Filter{Server: "postgres"}); len(rows) != 1 {
+		t.Errorf("got %+v", rows)
+	}
+}
+
+func TestASubscriptionThatItsClientEndsIsNoError(t *testing.T) {
+	home := mcptest.NewHome(t, mcptest.Object{"mcpServers": mcptest.Object{"a": mcptest.Serve(t, mcptest.ServerSpec{}).Entry()}})
+	plug := home.Run()
+	client := plug.Connect(mcptest.ClientSpec{Era: mcptest.Modern})
+	listen := client.Start("subscriptions/listen", `{"notifications":{"toolsListChanged":true}}`)
+	client.Call("a_echo", `{}`)
+	listen.Cancel()
+	client.Call("a_echo", `{}`)
+	plug.Stop()
+	if rows := rowsOf(t, home, activity.Filter{Text: "subscriptions/listen"}); len(rows) != 1 || rows[0].Status != activity.OK {
 		t.Errorf("got %+v", rows)
 	}
 }

@@ -76,9 +76,6 @@ func (w *writer) finish() {
 		w.out.close()
 		w.out = nil
 	}
-	if lost := w.log.Lost(); lost > 0 {
-		w.log.opts.Logger.Warn("some requests are missing from the activity log", "lost", lost)
-	}
 }
 
 // flush writes the batch that failed before, if any, and then the queue.

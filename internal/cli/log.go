@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -30,7 +31,7 @@ func logCommand() *cli.Command {
 			"With an ID, shows that request with its bodies.\n\nExample:\n  plug log -server github -outcome error -since 2h",
 		Flags: []cli.Flag{
 			filter("server", "only this server's `NAME`"),
-			filter("tool", "only this tool's `NAME`, as the log shows it"),
+			filter("tool", "only this tool's `NAME`, without its server's prefix"),
 			filter("client", "only this client's `NAME`"),
 			filter("outcome", "only this `OUTCOME`: ok, error, running or interrupted"),
 			filter("since", "from this `TIME`: 90m, 7d, 2026-01-31 or \"2026-01-31 14:00\""),
@@ -118,6 +119,7 @@ func showLog(ctx context.Context, cmd *cli.Command) error {
 	}
 	if len(page.Records) == 0 && !cmd.Bool("f") {
 		fmt.Fprintln(os.Stderr, "No requests match.")
+		printNotes(unknownNames(reader, filter))
 	}
 	for cmd.Bool("f") {
 		records, err := follower.Next(ctx)
@@ -129,6 +131,22 @@ func showLog(ctx context.Context, cmd *cli.Command) error {
 		printRecords(cmd, records)
 	}
 	return nil
+}
+
+// unknownNames tells a name that the log does not have from one with no rows that match.
+func unknownNames(reader *activity.Reader, f activity.Filter) (notes []string) {
+	for field, name := range map[activity.Field]string{activity.FieldServer: f.Server, activity.FieldTool: f.Tool, activity.FieldClient: f.Client} {
+		if names, _ := reader.Values(field); name != "" && len(names) > 0 && !slices.Contains(names, name) {
+			hint := config.Suggest(name, names)
+			// Clients see a tool with its server's prefix, and the log has it without.
+			if i := slices.IndexFunc(names, func(own string) bool { return strings.HasSuffix(name, "_"+own) }); i >= 0 {
+				hint = fmt.Sprintf("; did you mean %q?", names[i])
+			}
+			notes = append(notes, fmt.Sprintf("no row has the %s %q%s", field, name, hint))
+		}
+	}
+	slices.Sort(notes)
+	return notes
 }
 
 func printRecords(cmd *cli.Command, records []activity.Record) {

@@ -278,7 +278,11 @@ func modernStatus(code int) int {
 
 // cancel ends the request without an answer, as its client asked.
 func (r *request) cancel(reason string) {
-	r.finish(nil, http.StatusOK, "cancelled: "+reason)
+	failure := "cancelled: " + reason
+	if r.method == wire.Listen {
+		failure = "" // that is how a subscription ends
+	}
+	r.finish(nil, http.StatusOK, failure)
 	r.abandon(reason)
 }
 
