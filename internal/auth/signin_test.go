@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcplug/internal/config"
+	"mcplug/internal/state"
 )
 
 func TestDiscovery(t *testing.T) {
@@ -221,7 +222,7 @@ func TestStrangersStoreNothing(t *testing.T) {
 		f.allow("guess")
 		f.redeem("code")
 	}
-	if !unchanged(before, must(os.Stat(r.guard.file.Path))) || len(must(os.ReadDir(r.store.Path()))) != 2 { // the ledger and its lock
+	if !state.Unchanged(before, must(os.Stat(r.guard.file.Path))) || len(must(os.ReadDir(r.store.Path()))) != 2 { // the ledger and its lock
 		t.Error("the state directory changed")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"mcplug/internal/config"
+	"mcplug/internal/state"
 )
 
 // settleTime is the coarsest timestamp of a file system. A file younger than
@@ -62,7 +63,7 @@ func (g *Guard) view() (*view, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if v := g.cached.Load(); v != nil && v.settled && unchanged(v.info, info) {
+	if v := g.cached.Load(); v != nil && v.settled && state.Unchanged(v.info, info) {
 		return v, nil
 	}
 	settled := info == nil || time.Since(info.ModTime()).Abs() > settleTime
@@ -75,13 +76,6 @@ func (g *Guard) view() (*view, error) {
 	v.info, v.settled = info, settled
 	g.cached.Store(v)
 	return v, nil
-}
-
-func unchanged(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && os.SameFile(a, b)
 }
 
 func (g *Guard) index(l *ledger) *view {

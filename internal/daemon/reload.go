@@ -14,6 +14,7 @@ import (
 
 	"mcplug/internal/config"
 	"mcplug/internal/control"
+	"mcplug/internal/state"
 	"mcplug/internal/textfile"
 )
 
@@ -43,22 +44,15 @@ func (d *Daemon) watchConfig(ctx context.Context) {
 		case <-tick.C:
 		}
 		now, _ := os.Stat(d.launch.Path)
-		if trusted && sameVersion(seen, now) {
+		if trusted && state.Unchanged(seen, now) {
 			continue
 		}
 		time.Sleep(settle)
-		if later, _ := os.Stat(d.launch.Path); sameVersion(now, later) {
+		if later, _ := os.Stat(d.launch.Path); state.Unchanged(now, later) {
 			seen, trusted = now, now == nil || time.Since(now.ModTime()).Abs() > coarsest
 			_ = d.Reload() // which has said why
 		}
 	}
-}
-
-func sameVersion(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode()
 }
 
 // Reload puts the config file in force, if it has changed. If it cannot be

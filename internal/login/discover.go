@@ -74,8 +74,7 @@ const offline = "offline_access"
 
 // encrypted reports whether what is sent to u is hidden from the network.
 func encrypted(u *url.URL) bool {
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Scheme == "http" && (ip.IsLoopback() || u.Hostname() == "localhost")
+	return u.Scheme == "https" || u.Scheme == "http" && config.Loopback(u.Hostname())
 }
 
 // probe returns the parameters of the server's bearer challenge, if it makes

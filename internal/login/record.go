@@ -69,13 +69,6 @@ func (s slot) stat() os.FileInfo {
 	return info
 }
 
-func sameStat(a, b os.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.ModTime().Equal(b.ModTime()) && os.SameFile(a, b)
-}
-
 // load returns nil if the tokens are gone.
 func (s slot) load() (*grant, error) {
 	text, err := s.tokens.Get(s.name)

@@ -74,14 +74,14 @@ func (s *Source) Record() (*Record, error) {
 
 // Changed reports whether any process has signed in or out, or refreshed, since
 // the last [Source.Token] or [Source.Rejected]. It costs one stat.
-func (s *Source) Changed() bool { return !sameStat(s.slot.stat(), s.view.Load().stat) }
+func (s *Source) Changed() bool { return !state.Unchanged(s.slot.stat(), s.view.Load().stat) }
 
 // Token returns the bearer token to send, or "" if nobody has signed in. Call
 // it for each request: that is how signing out binds.
 func (s *Source) Token(ctx context.Context) (string, error) {
 	v := s.view.Load()
 	switch g := v.grant; {
-	case v.unread || !sameStat(s.slot.stat(), v.stat):
+	case v.unread || !state.Unchanged(s.slot.stat(), v.stat):
 	case g == nil:
 		return "", nil
 	case !passed(g.Due):

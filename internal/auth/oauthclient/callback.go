@@ -3,10 +3,11 @@ package oauthclient
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcplug/internal/config"
 )
 
 const maxCallback = 2 << 10
@@ -63,7 +64,7 @@ func parseCallback(uri string) (*url.URL, error) {
 		fault = "must be plain ASCII, with no spaces or backslashes"
 	case u.User != nil || strings.Contains(uri, "#"):
 		fault = "may have no user name or fragment"
-	case u.Scheme == "http" && !Loopback(u.Hostname()), runsInBrowser(u.Scheme):
+	case u.Scheme == "http" && !config.Loopback(u.Hostname()), runsInBrowser(u.Scheme):
 		fault = "must be https, http on loopback, or an application's own scheme"
 	default:
 		return u, nil
@@ -91,14 +92,8 @@ func ownerOf(u *url.URL) string {
 		return "Claude's own address"
 	case u.Scheme == "cursor":
 		return "Cursor, on this computer"
-	case isWeb(u) && Loopback(u.Hostname()):
+	case isWeb(u) && config.Loopback(u.Hostname()):
 		return "A program on this computer. Any program here could use this name"
 	}
 	return ""
-}
-
-// Loopback reports whether host, which has no port, is this machine's alone.
-func Loopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcplug/internal/config"
 	"mcplug/internal/seal"
 )
 
@@ -78,7 +79,7 @@ func FuzzCallback(f *testing.F) {
 			return
 		}
 		u, _ := url.Parse(got.URI)
-		if got.URI != registered && !Loopback(u.Hostname()) || strings.ContainsAny(got.URI, "\r\n#") {
+		if got.URI != registered && !config.Loopback(u.Hostname()) || strings.ContainsAny(got.URI, "\r\n#") {
 			t.Errorf("%q may return to %q", registered, got.URI)
 		}
 	})
