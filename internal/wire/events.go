@@ -30,7 +30,8 @@ func NewEventReader(r io.Reader, limit int) *EventReader {
 // Next returns the data of the next message event, valid until the next call.
 func (e *EventReader) Next() ([]byte, error) {
 	e.data = e.data[:0]
-	isMessage := true
+	// An id counts once its event is whole, or a resumed stream would skip that event.
+	isMessage, id := true, e.LastID
 	for {
 		line, err := e.lines.Next()
 		if errors.Is(err, io.EOF) && isMessage && len(e.data) > 0 {
@@ -39,7 +40,7 @@ func (e *EventReader) Next() ([]byte, error) {
 			return nil, err
 		}
 		if len(line) == 0 {
-			if isMessage && len(bytes.TrimSpace(e.data)) > 0 {
+			if e.LastID = id; isMessage && len(bytes.TrimSpace(e.data)) > 0 {
 				return e.data, nil
 			}
 			e.data, isMessage = e.data[:0], true
@@ -57,7 +58,7 @@ func (e *EventReader) Next() ([]byte, error) {
 		case "event":
 			isMessage = len(value) == 0 || string(value) == "message"
 		case "id":
-			e.LastID = string(value)
+			id = string(value)
 		case "retry":
 			if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
 				e.Retry = time.Duration(ms) * time.Millisecond

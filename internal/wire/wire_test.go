@@ -302,3 +302,11 @@ func BenchmarkSplice(b *testing.B) {
 		})
 	}
 }
+
+func TestEventThatIsCutShortIsNotCountedAsReceived(t *testing.T) {
+	cut := io.MultiReader(strings.NewReader("id: 1\ndata:\n\nid: 2\ndata: {\"resu"), iotest.ErrReader(io.ErrUnexpectedEOF))
+	events := wire.NewEventReader(cut, 100)
+	if _, err := events.Next(); err == nil || events.LastID != "1" {
+		t.Errorf("the stream would resume after event %q (%v)", events.LastID, err)
+	}
+}
