@@ -333,7 +333,12 @@ func (c *call) restartClock() {
 		c.clock = time.AfterFunc(timeout, func() {
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			if !c.over && c.sent != nil && c.humans == 0 {
+			if c.over || c.sent == nil || c.humans > 0 {
+				return
+			}
+			if since := c.conn.SinceQuestion(); since < timeout {
+				c.clock.Reset(timeout - since)
+			} else {
 				c.fail(fmt.Sprintf(`server %q timed out: no answer within %s; raise its "callTimeout" if it needs longer`, c.entry.Name, timeout))
 			}
 		})

@@ -145,9 +145,7 @@ func (r *request) resume() bool {
 	switch {
 	case c.failure != "":
 		c.fail(c.failure)
-	case c.outcome != nil:
-		c.deliver(c.outcome)
-	case c.conn.Greeting().Modern():
+	case c.sent == nil && c.outcome == nil: // a modern server's input_required
 		for _, key := range responses.Names() {
 			c.responses.Default(key, responses.Get(key))
 		}
@@ -158,7 +156,11 @@ func (r *request) resume() bool {
 				q.Answer("result", responses.Get(key))
 			}
 		}
-		c.putQuestions() // those that it left out, or that came meanwhile
+		// Those that it left out, or that came meanwhile, may be for another of
+		// the client's calls, so they go ahead of this one's outcome.
+		if c.putQuestions(); c.req != nil && c.outcome != nil {
+			c.deliver(c.outcome)
+		}
 	}
 	return true
 }

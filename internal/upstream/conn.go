@@ -104,6 +104,7 @@ type Conn struct {
 	pending   map[int64]*Call
 	cancelled []cancellation
 	questions map[string]*Question
+	lastLoose time.Time // when a loose question last ended
 	watches   map[string]*subscription
 	// calls counts clients' pending calls; the last one ended at idleSince.
 	calls     int

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -29,6 +30,8 @@ type Question struct {
 	conn *Conn
 	id   []byte
 	end  context.CancelCauseFunc
+	// loose is set if it came on a channel that calls share.
+	loose bool
 }
 
 func (c *Conn) question(m *wire.Message, via *Call) {
@@ -50,7 +53,7 @@ func (c *Conn) question(m *wire.Message, via *Call) {
 		_ = c.link.send((&wire.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}).Response(m.ID), nil)
 		return
 	}
-	q := &Question{Method: m.Method, Params: m.Get("params"), conn: c, id: m.ID}
+	q := &Question{Method: m.Method, Params: m.Get("params"), conn: c, id: m.ID, loose: via == nil}
 	c.mu.Lock()
 	full := len(c.questions) >= maxQuestions || c.questions[string(q.id)] != nil
 	if !full {
@@ -90,8 +93,22 @@ func (c *Conn) settle(id []byte, only *Question, cause error) bool {
 		return false
 	}
 	delete(c.questions, string(id))
-	q.end(cause)
+	if q.end(cause); q.loose {
+		c.lastLoose = time.Now()
+	}
 	return true
+}
+
+// SinceQuestion returns how long no question has been open that could be for any of the calls.
+func (c *Conn) SinceQuestion() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, q := range c.questions {
+		if q.loose {
+			return 0
+		}
+	}
+	return time.Since(c.lastLoose)
 }
 
 // respond builds its own envelope, so that nothing else in a client's response reaches the server.
