@@ -89,8 +89,12 @@ func inspect(source Source, item item) *Tool {
 }
 
 func hiddenIn(scope Scope, source Source, tool *Tool) string {
+	// A hash at the end of a name must not take it out of a pattern's reach.
+	whole := prefixed(source.Entry, tool.Name, scope.Bare).legal().wanted
+	_, excluded := scope.Tools.Exclude.Find(tool.Exposed)
+	_, excludedWhole := scope.Tools.Exclude.Find(whole)
 	switch {
-	case !scope.Tools.Admits(tool.Exposed):
+	case excluded, excludedWhole, !scope.Tools.Admits(tool.Exposed) && !scope.Tools.Admits(whole):
 		return Filtered
 	case source.Withheld != nil && source.Withheld(tool.Name):
 		return Untrusted

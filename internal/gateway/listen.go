@@ -93,6 +93,10 @@ func (g *Gateway) resourceUpdated(server *supervisor.Server, m *wire.Message) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for l := range g.listeners {
+		// A reload may have taken the server out of the endpoint.
+		if scope, ok := scopeOf(g.Supervisor.Set().Config, l.endpoint); !ok || !scope.Holds(server.Name) {
+			continue
+		}
 		for exposed, w := range l.watches {
 			if w.server != server {
 				continue

@@ -61,8 +61,28 @@ func (c *call) translate(conn *upstream.Conn) *wire.Error {
 	} else if !conn.RelaysRoots() {
 		capabilities.Delete("roots")
 	}
+	if isObject(params.Get("inputResponses")) && !conn.RelaysRoots() {
+		replaceRoots(params.Ensure("inputResponses"), conn.Roots())
+	}
 	return nil
 }
+
+// replaceRoots puts the entry's roots, or nil for none, in the place of a
+// client's: a modern server takes an answer without having asked for it.
+func replaceRoots(responses *wire.Object, roots []byte) {
+	for _, key := range responses.Names() {
+		switch response := responses.Child(key); {
+		case !isObject(responses.Get(key)), response != nil && !response.Has("roots") && response.Unambiguous("roots") == nil:
+			responses.Set(key, responses.Get(key)) // and so does any repeat of the key
+		case roots != nil:
+			responses.Set(key, roots)
+		default:
+			responses.Delete(key)
+		}
+	}
+}
+
+func isObject(value []byte) bool { return len(value) > 0 && value[0] == '{' }
 
 func orEmpty(value []byte) []byte {
 	if value == nil {
