@@ -2,9 +2,12 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"mcplug/internal/upstream"
 	"mcplug/internal/wire"
@@ -101,6 +104,8 @@ func (g *Gateway) relayQuestion(c *Client, h *hello, out Sender, q *upstream.Que
 		switch {
 		case err != nil:
 			q.Refuse(err.Error())
+		case m.Has("error") && json.Unmarshal(m.Get("error"), new(jsonrpc.Error)) != nil:
+			q.Refuse("the client refused, with an error that is malformed")
 		case m.Has("error"):
 			q.Answer("error", m.Get("error"))
 		default:

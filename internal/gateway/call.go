@@ -318,7 +318,11 @@ func (c *call) end(reason string) {
 	c.over = true
 	c.withdraw(reason)
 	c.leaveLine()
-	c.unpark()
+	if c.unpark(); c.weight > 0 {
+		c.g.mu.Lock()
+		defer c.g.mu.Unlock()
+		c.g.held, c.weight = c.g.held-c.weight, 0
+	}
 }
 
 // restartClock gives the server the whole of its callTimeout, unless a human is being waited for.

@@ -72,11 +72,15 @@ type hello struct {
 var noHello = &hello{}
 
 func newHello(revision string, info *wire.Object, capabilities []byte) *hello {
-	label := func(key string) string {
-		text := info.String(key)
-		return strings.ToValidUTF8(text[:min(len(text), maxLabel)], "")
+	return &hello{revision: revision, name: label(info.String("name")), version: label(info.String("version")), capabilities: capabilities}
+}
+
+// label shortens a client's text for keeping, and lets go of the rest of it.
+func label(text string) string {
+	if len(text) > maxLabel {
+		text = strings.Clone(text[:maxLabel])
 	}
-	return &hello{revision: revision, name: label("name"), version: label("version"), capabilities: capabilities}
+	return strings.ToValidUTF8(text, "")
 }
 
 func (h *hello) modern() bool { return h.revision == wire.Modern }
@@ -199,7 +203,7 @@ func (g *Gateway) see(r *request) {
 	}
 	seen.Requests++
 	if seen.LastSeen = time.Now(); r.method == wire.CallTool {
-		seen.LastCall = r.target[:min(len(r.target), maxLabel)]
+		seen.LastCall = label(r.target)
 	}
 }
 

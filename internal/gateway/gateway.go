@@ -36,6 +36,10 @@ const (
 	maxSessions = 4_096
 	maxLinks    = 4_096
 	maxSeen     = 256
+	// HTTP requests over largeRequest may together hold heldMessages of the largest
+	// size. A call holds its request even if it is parked, or its client has hung up.
+	largeRequest = 64 << 10
+	heldMessages = 4
 	// maxResumed is how many sessions are spared the opening of their id at each request.
 	maxResumed = 512
 )
@@ -76,6 +80,7 @@ type Gateway struct {
 
 	mu        sync.Mutex
 	requests  map[uint64]*request
+	held      int // bytes of large requests
 	parked    map[string]*call
 	asked     map[int64]*ask
 	lastAsk   int64

@@ -11,8 +11,11 @@ import (
 	"mcplug/internal/wire"
 )
 
-// maxWatches bounds the resources that one session or subscriptions/listen request subscribes to.
-const maxWatches = 1_000
+// One session or subscriptions/listen request may subscribe to maxWatches resources, each with a URI of maxURI bytes.
+const (
+	maxWatches = 1_000
+	maxURI     = 8 << 10
+)
 
 var allKinds = [wire.Kinds]bool{wire.Tools: true, wire.Prompts: true, wire.Resources: true, wire.Templates: true}
 
@@ -130,6 +133,9 @@ func (g *Gateway) dropListener(l *listener) {
 
 // watch subscribes l to a resource, and waits for its server to agree.
 func (r *request) watch(l *listener, view *View, uri string) error {
+	if uri == "" || len(uri) > maxURI {
+		return invalid("a subscription needs a uri of at most %d bytes", maxURI)
+	}
 	route, refusal := r.routeResource(view, uri)
 	if refusal != nil {
 		return refusal

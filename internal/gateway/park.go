@@ -21,6 +21,8 @@ type parking struct {
 	// ticket finds the call while it is parked, once. It is empty otherwise.
 	ticket string
 	expiry *time.Timer
+	// weight is the first request's, which the call keeps to its end.
+	weight int
 	// caller is who the last request said that it was.
 	caller *hello
 	// questions are a legacy server's open requests, by their keys in inputRequests.
@@ -70,7 +72,9 @@ func (c *call) park(m *wire.Message) {
 	g.mu.Lock()
 	full := len(g.parked) >= maxParked
 	if !full {
-		g.parked[ticket] = c
+		if g.parked[ticket] = c; r.msg == c.msg {
+			c.weight, r.weight = r.weight, 0
+		}
 	}
 	g.mu.Unlock()
 	if full {

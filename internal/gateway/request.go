@@ -34,6 +34,8 @@ type request struct {
 	number uint64
 	// target is the tool, prompt or resource as the client named it.
 	method, target string
+	// weight is its share of the gateway's held bytes, and is guarded with them.
+	weight int
 	// arrived is zero unless there are metrics.
 	arrived time.Time
 
@@ -54,6 +56,9 @@ type request struct {
 	begun, keepResult bool
 }
 
+// ErrBusy refuses a large request while too many others are held.
+var ErrBusy = errors.New("the gateway holds too many large requests; try again shortly")
+
 // admit registers a request, unless there are too many.
 func (g *Gateway) admit(r *request) error {
 	g.mu.Lock()
@@ -63,6 +68,12 @@ func (g *Gateway) admit(r *request) error {
 	}
 	if len(g.requests) >= maxRequests {
 		return fmt.Errorf("the gateway has %d requests in flight, the most that it takes; try again shortly", maxRequests)
+	}
+	if size := len(r.msg.Raw); size > largeRequest && r.header != nil {
+		if g.held+size > heldMessages*max(g.settings.MaxMessage, 16<<20) {
+			return ErrBusy
+		}
+		r.weight, g.held = size, g.held+size
 	}
 	r.number = g.serial.Add(1)
 	g.requests[r.number] = r
@@ -79,6 +90,7 @@ func (g *Gateway) forget(r *request) {
 	if g.requests[r.number] == nil {
 		return
 	}
+	g.held, r.weight = g.held-r.weight, 0
 	if delete(g.requests, r.number); g.quiet != nil && len(g.requests) == 0 {
 		close(g.quiet)
 	}
@@ -214,7 +226,7 @@ func (r *request) refuse(status int, err *wire.Error) {
 func (r *request) failCall(text string) {
 	text = r.g.Redactor.Redact(text)
 	if r.method != wire.CallTool {
-		r.fail(&wire.Error{Code: jsonrpc.CodeInternalError, Message: text})
+		r.refuse(http.StatusOK, &wire.Error{Code: jsonrpc.CodeInternalError, Message: text})
 		return
 	}
 	response := wire.Response(r.id, "result", wire.TextResult(text).Set("isError", wire.True))

@@ -20,8 +20,6 @@ import (
 // bodiesInFlight is how many messages of the largest size all HTTP requests together may hold.
 const bodiesInFlight = 4
 
-var errBusy = errors.New("the gateway holds too many large requests; try again shortly")
-
 // streamable is the MCP endpoint, for requests that have been admitted.
 type streamable struct {
 	g *gateway.Gateway
@@ -79,7 +77,7 @@ func (s *streamable) post(x *exchange, r *http.Request, client *gateway.Client) 
 	data, err := wire.ReadBody(body, r.ContentLength, s.limit)
 	if err != nil {
 		status := http.StatusBadRequest
-		if errors.Is(err, errBusy) {
+		if errors.Is(err, gateway.ErrBusy) {
 			status = http.StatusServiceUnavailable
 		} else if errors.As(err, new(*wire.TooLargeError)) {
 			status = http.StatusRequestEntityTooLarge
@@ -132,7 +130,7 @@ type meter struct {
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	if m.mine += int64(n); m.total.Add(int64(n)) > m.most && m.mine > 64<<10 {
-		return n, errBusy
+		return n, gateway.ErrBusy
 	}
 	return n, err
 }

@@ -131,7 +131,7 @@ func (c *Conn) Adapter() adapter.Instance { return c.opts.Adapter }
 func (c *Conn) Send(call *Call, m *wire.Message) error {
 	call.id = c.lastID.Add(1)
 	id := wire.Int(call.id)
-	m.Set("id", id)
+	m.Set("id", id).Set("jsonrpc", wire.Version) // any other version ends some servers, for all their clients
 	if meta := m.Meta(); meta.Has("progressToken") {
 		meta.Set("progressToken", id)
 	}
