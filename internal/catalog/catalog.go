@@ -4,7 +4,7 @@ package catalog
 
 import (
 	"fmt"
-	"hash/maphash"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -57,10 +57,8 @@ type Snapshot struct {
 	lists [wire.Kinds][]byte
 	// legacyTools is the tool list less what only modern clients accept.
 	legacyTools []byte
-	digests     [wire.Kinds]uint64
+	digests     [wire.Kinds]uint32
 }
-
-var seed = maphash.MakeSeed()
 
 // Build makes the snapshot of a scope.
 func Build(sources []Source, scope Scope) *Snapshot {
@@ -70,7 +68,7 @@ func Build(sources []Source, scope Scope) *Snapshot {
 	s.addPrompts(sources, scope)
 	s.addGreetings(sources, scope)
 	for kind, list := range s.lists {
-		s.digests[kind] = maphash.Bytes(seed, list)
+		s.digests[kind] = crc32.ChecksumIEEE(list)
 	}
 	return s
 }
@@ -83,8 +81,8 @@ func (s *Snapshot) List(kind wire.Kind, modern bool) []byte {
 	return s.lists[kind]
 }
 
-// Digests are equal, within one process, for snapshots that list the same.
-func (s *Snapshot) Digests() [wire.Kinds]uint64 { return s.digests }
+// Digests are equal, in any process, for snapshots that list the same.
+func (s *Snapshot) Digests() [wire.Kinds]uint32 { return s.digests }
 
 // Tool returns the tool that a client may name so, or nil.
 func (s *Snapshot) Tool(name string) *Tool { return s.tools[name] }

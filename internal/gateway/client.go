@@ -67,6 +67,8 @@ type hello struct {
 	revision, name, version string
 	// capabilities is a JSON object, or nil.
 	capabilities []byte
+	// lists are the digests as of a handshake.
+	lists [wire.Kinds]uint32
 }
 
 var noHello = &hello{}

@@ -29,7 +29,7 @@ type listener struct {
 	id    []byte
 	kinds [wire.Kinds]bool
 	// told stands for the lists as the client last had reason to believe them.
-	told [wire.Kinds]uint64
+	told [wire.Kinds]uint32
 	// watches are by the URI as the client wrote it.
 	watches map[string]watch
 	dropped bool
@@ -56,7 +56,7 @@ func (l *listener) notify(method string, params *wire.Object) {
 }
 
 // announce sends list_changed for each list that is not what the client was last told of.
-func (l *listener) announce(digests [wire.Kinds]uint64) {
+func (l *listener) announce(digests [wire.Kinds]uint32) {
 	last := ""
 	for kind, list := range wire.Lists {
 		if l.kinds[kind] && digests[kind] != l.told[kind] && list.Changed != last {
@@ -69,7 +69,7 @@ func (l *listener) announce(digests [wire.Kinds]uint64) {
 
 // announce tells every listener whose lists have changed.
 func (g *Gateway) announce() {
-	digests := map[string][wire.Kinds]uint64{}
+	digests := map[string][wire.Kinds]uint32{}
 	g.mu.Lock()
 	for l := range g.listeners {
 		digests[l.endpoint] = l.told

@@ -27,6 +27,7 @@ func (r *request) initialize() {
 	r.after(wait, func(view *View) {
 		result := wire.With("protocolVersion", wire.Quote(r.hello.revision))
 		describe(result, view).Set("serverInfo", r.g.self)
+		r.hello.lists = r.g.digests(c.Endpoint)
 		if c.stream == nil {
 			if c.key == "" { // a session is what its id says
 				c.hello.Store(r.hello)

@@ -23,13 +23,14 @@ var errTooManySessions = errors.New("too many sessions have a stream open; close
 // A ticket is what a legacy session's id says, under seal. It is all that most
 // sessions need, so they cost no memory and survive a restart.
 type ticket struct {
-	Format       int             `json:"f"`
-	Revision     string          `json:"r"`
-	Name         string          `json:"n,omitempty"`
-	Version      string          `json:"v,omitempty"`
-	Capabilities json.RawMessage `json:"c,omitempty"`
-	Principal    string          `json:"p,omitempty"`
-	Endpoint     string          `json:"e,omitempty"`
+	Format       int                `json:"f"`
+	Revision     string             `json:"r"`
+	Name         string             `json:"n,omitempty"`
+	Version      string             `json:"v,omitempty"`
+	Capabilities json.RawMessage    `json:"c,omitempty"`
+	Principal    string             `json:"p,omitempty"`
+	Endpoint     string             `json:"e,omitempty"`
+	Lists        [wire.Kinds]uint32 `json:"l"`
 }
 
 // Session returns the id of the session that the client's request has just opened, or "".
@@ -38,7 +39,7 @@ func (c *Client) Session() string {
 	if h == nil || c.key != "" {
 		return ""
 	}
-	data, _ := json.Marshal(ticket{1, h.revision, h.name, h.version, shrink(h.capabilities), c.Principal, c.Endpoint})
+	data, _ := json.Marshal(ticket{1, h.revision, h.name, h.version, shrink(h.capabilities), c.Principal, c.Endpoint, h.lists})
 	return c.g.sessionSeal.Seal(data)
 }
 
@@ -82,7 +83,12 @@ func (g *Gateway) Resume(access Access, id string) (*Client, error) {
 	}
 	c := g.stranger(access)
 	c.key = id
-	c.hello.Store(&hello{revision: t.String("r"), name: t.String("n"), version: t.String("v"), capabilities: t.Get("c")})
+	h := &hello{revision: t.String("r"), name: t.String("n"), version: t.String("v"), capabilities: t.Get("c")}
+	lists, _ := wire.ParseArray(t.Get("l"), len(h.lists))
+	for kind, digest := range lists {
+		h.lists[kind] = uint32(wire.Number(digest))
+	}
+	c.hello.Store(h)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.ended.Contains(id) {
@@ -143,7 +149,7 @@ func (c *Client) Attach(out Sender) (replaced <-chan struct{}, detach func(), er
 		return nil, nil, err
 	}
 	if s.replaced == nil {
-		s.told = digests
+		s.told = c.hello.Load().lists
 	} else if s.out != nil {
 		close(s.replaced)
 	}

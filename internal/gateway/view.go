@@ -73,7 +73,7 @@ func scopeOf(cfg *config.Config, name string) (scope catalog.Scope, ok bool) {
 }
 
 // digests stand for an endpoint's lists, so that a change can be told from a false alarm.
-func (g *Gateway) digests(endpoint string) (digests [wire.Kinds]uint64) {
+func (g *Gateway) digests(endpoint string) (digests [wire.Kinds]uint32) {
 	if view := g.View(endpoint); view != nil {
 		if digests = view.Digests(); view.Scope.Search {
 			digests[wire.Tools] = 1 // always the same two

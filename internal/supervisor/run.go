@@ -51,6 +51,8 @@ func (s *Server) keepUp(ctx context.Context, first bool) {
 		if err == nil {
 			conn, err = s.start(ctx, l)
 		}
+		// A session that does not outlast its own start is a failure like any other.
+		lostAtOnce := err == nil && conn.Err() != nil
 		if err == nil {
 			began := time.Now()
 			if err = s.serve(ctx, l, conn); time.Since(began) > upstream.Steady {
@@ -60,7 +62,7 @@ func (s *Server) keepUp(ctx context.Context, first bool) {
 		asleep = errors.Is(err, errIdle)
 		switch {
 		case ctx.Err() != nil, asleep:
-		case conn != nil && errors.Is(err, upstream.ErrUnsent):
+		case conn != nil && errors.Is(err, upstream.ErrUnsent) && !lostAtOnce:
 			s.logger.Info("starting a new session", "reason", err)
 		case errors.Is(err, login.ErrNeeded):
 			s.awaitLogin(ctx, l)

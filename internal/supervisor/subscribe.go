@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -14,6 +15,14 @@ const subscribeWait = 30 * time.Second
 // Subscribe counts one more subscriber to a resource. The server hears of the
 // first, and again whenever it restarts.
 func (s *Server) Subscribe(ctx context.Context, uri string) error {
+	err := s.subscribe(ctx, uri)
+	if errors.Is(err, upstream.ErrUnsent) {
+		err = s.subscribe(ctx, uri)
+	}
+	return err
+}
+
+func (s *Server) subscribe(ctx context.Context, uri string) error {
 	conn, err := s.Await(ctx)
 	if err != nil {
 		return err

@@ -70,7 +70,8 @@ type Call struct {
 	// Approved tells an adapter that its refusal has been lifted.
 	Approved bool
 
-	id int64
+	id      int64
+	listens bool
 	// A call with an HTTP request of its own has that request's context.
 	ctx   context.Context
 	abort context.CancelFunc

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"mcplug/internal/wire"
 )
 
@@ -155,14 +157,17 @@ func isStream(resp *http.Response) bool {
 // refusal reads an error status. A JSON-RPC error in it goes to call as the server's answer.
 func (l *httpLink) refusal(resp *http.Response, call *Call) error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody))
+	m, err := wire.Parse(body)
+	// A server that speaks both eras may say 404 of a method too.
+	noMethod := wire.Number(m.Child("error").Get("code")) == jsonrpc.CodeMethodNotFound && !bytes.Contains(bytes.ToLower(body), []byte("session"))
 	// The spec says 404. Servers built on the TypeScript SDK's examples say 400.
-	if l.session.Load() != nil && (resp.StatusCode == http.StatusNotFound ||
+	if l.session.Load() != nil && (resp.StatusCode == http.StatusNotFound && !noMethod ||
 		resp.StatusCode == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("valid session"))) {
 		l.conn.retire(errSessionLost)
 		return errSessionLost
 	}
 	status := &statusError{resp.StatusCode, excerpt(body)}
-	if m, err := wire.Parse(body); err == nil && m.Child("error").Has("code") && m.Child("error").Has("message") {
+	if err == nil && m.Child("error").Has("code") && m.Child("error").Has("message") {
 		status.body = excerpt([]byte(m.Err().Message))
 		if call != nil && l.conn.Greeting() != nil { // the handshake goes by the status
 			l.conn.response(m, call)
@@ -230,6 +235,11 @@ func (l *httpLink) listen() (again bool) {
 		return l.listened
 	}
 	defer stream.Close()
+	if l.listened { // what changed while the stream was down went unannounced
+		for kind := range wire.Kinds {
+			l.conn.opts.Changed(kind)
+		}
+	}
 	l.listened = true
 	for events := wire.NewEventReader(stream, l.conn.opts.MaxMessage); ; {
 		data, err := events.Next()

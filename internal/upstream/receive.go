@@ -89,6 +89,7 @@ func (c *Conn) notification(m *wire.Message, via *Call) {
 		}
 	case wire.Cancelled:
 		c.withdraw(m.Params().Get("requestId"))
+		c.endListen(wire.Number(m.Params().Get("requestId")))
 	case wire.Updated:
 		m.Meta().Delete(wire.MetaSubscription)
 		c.opts.Updated(m)

@@ -41,7 +41,7 @@ func (c *Conn) request(ctx context.Context, method string, params *wire.Object) 
 			Set(wire.MetaCapabilities, c.capabilities())
 	}
 	w := &waiter{done: make(chan struct{})}
-	call := &Call{Caller: w}
+	call := &Call{Caller: w, listens: method == wire.Listen}
 	if err := c.Send(call, m); err != nil {
 		return nil, err
 	}

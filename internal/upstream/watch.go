@@ -71,6 +71,16 @@ func (c *Conn) listen(ctx context.Context, filter []byte) {
 	})
 }
 
+// endListen handles a modern server's way to end a stream on stdio (Cancellation).
+func (c *Conn) endListen(id int64) {
+	c.mu.Lock()
+	call := c.pending[id]
+	c.mu.Unlock()
+	if call != nil && call.listens {
+		c.fail(id, errors.New("the server ended the subscription"))
+	}
+}
+
 // Subscribe asks for a resource's updates.
 func (c *Conn) Subscribe(ctx context.Context, uri string) error {
 	if !c.Greeting().Modern() {
