@@ -109,6 +109,7 @@ func items(sources []Source, kind wire.Kind, scope Scope, inScopeOnly bool) (all
 			definition, _ := wire.ParseObject(raw)
 			if name := definition.String(wire.Lists[kind].Key); !seen[name] {
 				seen[name] = true
+				dropNulls(definition)
 				all = append(all, item{Route{i, name}, definition})
 			}
 		}

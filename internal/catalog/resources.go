@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/yosida95/uritemplate/v3"
-
 	"mcplug/internal/config"
 	"mcplug/internal/wire"
 )
@@ -56,19 +54,34 @@ func (s *Snapshot) addResources(sources []Source, scope Scope) {
 			if len(s.listed[item.Name]) > 1 {
 				rename(item.definition, wire.Lists[kind].Key, s.Qualify(item.Source, item.Name))
 			}
+			item.definition.Default("name", item.definition.Get(wire.Lists[kind].Key))
 			definitions[i] = item.definition.Bytes()
 		}
 		s.lists[kind] = wire.Array(definitions...)
 	}
 }
 
-// compile returns nil for a template that does not parse.
+// compile matches what servers take for a template, which is more than RFC 6570
+// expands to: they do not ask that an "@", a ":" or a space be escaped. It
+// returns nil for a template that is too large.
 func compile(text string) *regexp.Regexp {
-	t, err := uritemplate.New(text)
-	if err != nil {
-		return nil
+	pattern := "^"
+	for text != "" {
+		var literal, expression string
+		literal, text, _ = strings.Cut(text, "{")
+		expression, text, _ = strings.Cut(text, "}")
+		switch pattern += regexp.QuoteMeta(literal); {
+		case expression == "":
+		case strings.Contains("#./;?&", expression[:1]):
+			pattern += "(?:[" + expression[:1] + "].*)?"
+		case expression[0] == '+' || strings.Contains(expression, "*"):
+			pattern += ".*"
+		default:
+			pattern += "[^/]*"
+		}
 	}
-	return t.Regexp()
+	compiled, _ := regexp.Compile(pattern + "$")
+	return compiled
 }
 
 // Qualify returns a form of uri that leads to source and no other.

@@ -104,18 +104,6 @@ func hiddenIn(scope Scope, source Source, tool *Tool) string {
 	return ""
 }
 
-// repair mends the faults for which a client would reject the whole list, and
-// with it every other server's tools.
-func repair(definition *wire.Object) *wire.Object {
-	definition.Ensure("inputSchema").Default("type", wire.Quote("object"))
-	for _, optional := range []string{"title", "description", "outputSchema", "annotations"} {
-		if !definition.Has(optional) {
-			definition.Delete(optional)
-		}
-	}
-	return definition
-}
-
 // exposeApp makes a tool name its MCP App by the URI that reads it.
 func (s *Snapshot) exposeApp(source int, definition *wire.Object) {
 	meta := definition.Child("_meta")
