@@ -26,6 +26,9 @@ type Target struct {
 	// Shared joins the one shared gateway through `plug bridge`.
 	Shared bool              `json:"shared"`
 	Env    map[string]string `json:"env,omitempty"`
+
+	// variables are those that its servers need, which Codex passes on only by name.
+	variables []string
 }
 
 // NewTarget returns this executable, running the config at that absolute path.
@@ -91,6 +94,7 @@ type clientEntry struct {
 	Args        []string          `json:"args,omitempty"`
 	Env         map[string]string `json:"env,omitempty"`
 	Environment map[string]string `json:"environment,omitempty"`
+	EnvVars     []string          `json:"env_vars,omitempty"`
 	// Codex otherwise gives up after ten seconds.
 	StartupSeconds int `json:"startup_timeout_sec,omitempty"`
 
@@ -107,7 +111,7 @@ func (c Client) stdioEntry(t Target) json.RawMessage {
 	case claudeCode, vscode:
 		e.Type = "stdio"
 	case codex:
-		e.StartupSeconds = 60
+		e.StartupSeconds, e.EnvVars = 60, t.variables
 	case opencode:
 		e = clientEntry{Type: "local", Environment: t.Env}
 		e.Command, _ = json.Marshal(slices.Insert(t.args(), 0, t.Executable))

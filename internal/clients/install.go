@@ -45,6 +45,9 @@ func (c Client) Install(ctx context.Context, cfg *config.Config, store *state.St
 	case strings.Contains(o.Executable, string(filepath.Separator)+"go-build"):
 		return nil, fmt.Errorf("%s is a temporary build; run `make install` and use that plug", o.Executable)
 	}
+	if c.Name == codex {
+		o.variables = config.VariablesOf(served)
+	}
 	var probed []Probed
 	var notes []string
 	if cfg.Embedded && !o.DryRun {
@@ -126,6 +129,10 @@ func (c Client) judge(probed []Probed, served []*config.Entry) (working []*confi
 func (e *edit) point(t Target) error {
 	name := EntryName(t.Endpoint)
 	e.Entries = []string{name}
+	if t.variables != nil {
+		t.variables = slices.Concat(t.variables, texts(e.doc.servers().Get(name, "env_vars")))
+		t.variables = slices.Compact(slices.Sorted(slices.Values(t.variables)))
+	}
 	entry := e.client.stdioEntry(t)
 	others := installed(e.doc)
 	if old := e.doc.servers().Get(name); old != nil {

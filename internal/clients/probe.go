@@ -39,7 +39,7 @@ func (c Client) probe(ctx context.Context, t Target, project string) ([]Probed, 
 	cmd := exec.CommandContext(ctx, t.Executable, "ls", "-json", "-config", t.Config)
 	cmd.Env, cmd.Dir = os.Environ(), project
 	if !c.terminal {
-		cmd.Env = desktopEnviron()
+		cmd.Env = desktopEnviron(t.variables)
 		if project == "" {
 			cmd.Dir = filepath.VolumeName(t.Executable) + string(filepath.Separator)
 		}
@@ -72,7 +72,8 @@ func (c Client) probe(ctx context.Context, t Target, project string) ([]Probed, 
 
 // desktopEnviron is the little that a desktop client passes to a server: what
 // the official SDKs allow through, with a PATH that no shell has added to.
-func desktopEnviron() []string {
+// more names those that the client is told to pass too.
+func desktopEnviron(more []string) []string {
 	environ := []string{"PATH=/usr/bin:/bin:/usr/sbin:/sbin"}
 	names := []string{"HOME", "LOGNAME", "SHELL", "USER"}
 	if runtime.GOOS == "windows" {
@@ -80,7 +81,7 @@ func desktopEnviron() []string {
 		names = []string{"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATH", "PATHEXT", "PROCESSOR_ARCHITECTURE",
 			"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "USERNAME", "USERPROFILE"}
 	}
-	for _, name := range names {
+	for _, name := range append(names, more...) {
 		if value, set := os.LookupEnv(name); set {
 			environ = append(environ, name+"="+value)
 		}

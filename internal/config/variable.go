@@ -117,11 +117,20 @@ func (c *Config) Variables() []string {
 	if c.Server.Transport != Ngrok {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == NgrokTokenEnv })
 	}
-	for _, entry := range c.Enabled() {
+	return slices.Concat(names, VariablesOf(c.Enabled()))
+}
+
+// VariablesOf returns, in order, those that the entries name, less those that any program has.
+func VariablesOf(entries []*Entry) []string {
+	var names []string
+	for _, entry := range entries {
 		names = append(names, references(entry.Launch.values(), "", "env")...)
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), isBasic)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return isBasic(name) || !isVariableName(name) ||
+			slices.Contains([]string{"userHome", "workspaceFolder", "workspaceFolderBasename", "pathSeparator"}, name)
+	})
 }
 
 // An expander replaces the references of one entry.
