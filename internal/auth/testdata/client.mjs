@@ -53,7 +53,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   try {
     answer = await commands[command](argument);
   } catch (error) {
-    answer = error instanceof UnauthorizedError ? { authorize: saved.authorize } : { error: String(error), status: error.code };
+    answer = error instanceof UnauthorizedError ? { authorize: saved.authorize } : { error: String(error), cause: error.cause?.message, status: error.code };
   }
   console.log(JSON.stringify({ ...answer, tokens: saved.tokens }));
 }
