@@ -19,6 +19,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -59,7 +60,8 @@ func Reexec(plug func(args []string) int) {
 	if len(os.Args) > 2 && os.Args[1] == relayFlag {
 		relay(os.Args[2])
 	}
-	if os.Getenv(plugEnv) != "" {
+	// Install's probe clears the environment, and a link named plug must not run the tests again.
+	if os.Getenv(plugEnv) != "" || filepath.Base(os.Args[0]) == "plug" {
 		os.Exit(plug(os.Args))
 	}
 }
