@@ -107,3 +107,33 @@ func TestUnknownMethodWithStatus404IsNotALostSession(t *testing.T) {
 	echo(t, g.Client, "a_echo", "")
 	equal(t, "handshakes", len(g.srv.Received("initialize")), 1)
 }
+
+func TestSubscribingAgainReachesAServerThatWasReplaced(t *testing.T) {
+	t.Parallel()
+	g := plain.start(t, setup{server: serverSpec{Resources: []string{resource("memo:a")}}})
+	g.Listen("memo:a")
+	for _, disabled := range []bool{true, false} {
+		g.home.SetConfig(object{"mcpServers": object{"a": g.srv.Entry(object{"disabled": disabled})}})
+		g.Await("notifications/resources/list_changed")
+	}
+	mcptest.Eventually(t, "the old child's end", func() bool { return !g.srv.Subscribed("memo:a") })
+	g.Listen("memo:a")
+	if !g.srv.Subscribed("memo:a") {
+		t.Fatal("the new child has no subscription")
+	}
+	g.srv.Update("memo:a")
+	g.Await("notifications/resources/updated")
+}
+
+func TestListThatFailedIsAskedForAgain(t *testing.T) {
+	t.Parallel()
+	var failed atomic.Bool
+	g := plain.start(t, setup{server: serverSpec{Resources: []string{resource("memo:a")}, Handle: func(r *mcptest.Request) bool {
+		fail := r.Method() == "resources/list" && !failed.Swap(true)
+		if fail {
+			r.Fail(-32603, "the database is not up yet")
+		}
+		return fail
+	}}})
+	mcptest.Eventually(t, "the resource", func() bool { return g.Request("resources/list", "").Get("result.resources.#").Int() == 1 })
+}

@@ -2,6 +2,7 @@ package blackbox
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"mcplug/internal/mcptest"
@@ -58,4 +59,22 @@ func TestSubscriptionFallsSilentWhenItsServerLeavesTheEndpoint(t *testing.T) {
 	b.SetList("tools/list", tools("new")...)
 	member.Await("notifications/tools/list_changed")
 	equal(t, "updates from outside the endpoint", len(member.Received("notifications/resources/updated")), 0)
+}
+
+func TestFailedSubscriptionShowsNoSecret(t *testing.T) {
+	t.Parallel()
+	const key = "correct-horse-battery-staple"
+	var refusing atomic.Bool
+	g := plain.start(t, setup{entry: object{"env": object{"API_KEY": key}, "protocol": "legacy"}, server: serverSpec{Handle: func(r *mcptest.Request) bool {
+		refuse := refusing.Load()
+		if refuse {
+			r.Fail(-32000, "bad key "+key)
+		}
+		return refuse
+	}}})
+	g.Call("a_crash", "")
+	refusing.Store(true)
+	reply := g.Request("resources/subscribe", `{"uri":"memo:a"}`)
+	contains(t, reply, "bad key")
+	lacks(t, reply, key)
 }

@@ -150,20 +150,22 @@ func (r *request) watch(l *listener, view *View, uri string) error {
 	}
 	g := r.g
 	g.mu.Lock()
-	_, repeated := l.watches[uri]
-	full := len(l.watches) >= maxWatches
-	keep := !l.dropped && !repeated && !full
-	if keep {
+	// A repeat takes the place of the earlier one, whose server may have been replaced.
+	spare := l.watches[uri]
+	full := spare.server == nil && len(l.watches) >= maxWatches
+	if l.dropped || full {
+		spare = watch{server, route.Name}
+	} else {
 		if l.watches == nil {
 			l.watches = map[string]watch{}
 		}
 		l.watches[uri], g.listeners[l] = watch{server, route.Name}, struct{}{}
 	}
 	g.mu.Unlock()
-	if !keep {
-		server.Unsubscribe(route.Name)
+	if spare.server != nil {
+		spare.server.Unsubscribe(spare.uri)
 	}
-	if full && !repeated {
+	if full {
 		return fmt.Errorf("a client may subscribe to %d resources; unsubscribe from some", maxWatches)
 	}
 	return nil

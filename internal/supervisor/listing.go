@@ -18,14 +18,14 @@ const (
 	refreshPause = 20 * time.Millisecond
 )
 
-// trustedFor is how long a list is served without asking again, if its server announces no changes.
+// trustedFor is how long a list is served without asking again, if its server announces no changes or failed to give it.
 var trustedFor = [wire.Kinds]time.Duration{wire.Tools: time.Minute, wire.Prompts: time.Minute, wire.Resources: time.Second, wire.Templates: time.Minute}
 
 // publish makes listing the server's own. The caller holds sup.mu.
 func (s *Server) publish(listing *upstream.Listing, fresh ...wire.Kind) {
 	for _, kind := range fresh {
 		s.listed[kind] = time.Time{}
-		if capability := listing.Capability(wire.Lists[kind].Capability); capability != nil && !capability.True("listChanged") {
+		if capability := listing.Capability(wire.Lists[kind].Capability); listing.Unsure[kind] || capability != nil && !capability.True("listChanged") {
 			s.listed[kind] = time.Now()
 		}
 	}
@@ -61,6 +61,10 @@ func (s *Server) refresh(ctx context.Context, l *launch, conn *upstream.Conn) {
 	s.transit(ctx, func() {
 		if err == nil {
 			s.publish(listing, kinds...)
+		} else {
+			for _, kind := range kinds {
+				s.listed[kind] = time.Now()
+			}
 		}
 		s.answered = asked
 	})

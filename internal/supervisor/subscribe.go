@@ -25,7 +25,7 @@ func (s *Server) Subscribe(ctx context.Context, uri string) error {
 func (s *Server) subscribe(ctx context.Context, uri string) error {
 	conn, err := s.Await(ctx)
 	if err != nil {
-		return err
+		return errors.New(err.Error()) // a refused handshake must not pass for the server's answer
 	}
 	s.subscribing.Lock()
 	defer s.subscribing.Unlock()

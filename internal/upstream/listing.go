@@ -28,6 +28,8 @@ type Listing struct {
 	Greeting
 	// Items holds each kind's definitions as the server wrote them, less white space.
 	Items [wire.Kinds][]json.RawMessage `json:"items"`
+	// Unsure marks the kinds that could not be read whole.
+	Unsure [wire.Kinds]bool `json:"-"`
 }
 
 // Equal reports whether both offer the same.
@@ -56,7 +58,7 @@ func (c *Conn) List(ctx context.Context, old *Listing, kinds ...wire.Kind) (*Lis
 	for _, kind := range kinds {
 		lists.Go(func() {
 			items, err := c.list(ctx, kind)
-			if err == nil || len(items) > 0 {
+			if listing.Unsure[kind] = err != nil; err == nil || len(items) > 0 {
 				listing.Items[kind] = items
 			}
 			if err != nil && kind == wire.Tools {
