@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"slices"
+
 	"mcplug/internal/wire"
 )
 
@@ -41,7 +43,7 @@ func (s *Snapshot) addTools(sources []Source, scope Scope) {
 	exposed := distinct(names, scope.MaxName)
 
 	var modern, legacy [][]byte
-	erasDiffer := false
+	erasDiffer, hasApp := false, make([]bool, len(sources))
 	for i, tool := range tools {
 		source, definition := sources[tool.Source], all[i].definition
 		if tool.Hidden == "" {
@@ -58,7 +60,9 @@ func (s *Snapshot) addTools(sources []Source, scope Scope) {
 		if tool.Hidden != "" {
 			continue
 		}
-		s.exposeApp(tool.Source, definition)
+		if s.exposeApp(tool.Source, definition) {
+			hasApp[tool.Source] = true
+		}
 		tool.Definition = repair(rename(definition, "name", tool.Exposed)).Bytes()
 		modern, legacy = append(modern, tool.Definition), append(legacy, tool.Definition)
 		// Only the modern era allows an output that is not an object.
@@ -66,6 +70,10 @@ func (s *Snapshot) addTools(sources []Source, scope Scope) {
 			definition.Delete("outputSchema")
 			legacy[len(legacy)-1], erasDiffer = definition.Bytes(), true
 		}
+	}
+	// A server with no prefix may come to list any name.
+	if !slices.ContainsFunc(sources, func(source Source) bool { return source.Entry.Prefix == "" }) {
+		s.addOwnNames(hasApp)
 	}
 	s.lists[wire.Tools] = wire.Array(modern...)
 	if s.legacyTools = s.lists[wire.Tools]; erasDiffer {
@@ -104,8 +112,24 @@ func hiddenIn(scope Scope, source Source, tool *Tool) string {
 	return ""
 }
 
-// exposeApp makes a tool name its MCP App by the URI that reads it.
-func (s *Snapshot) exposeApp(source int, definition *wire.Object) {
+// addOwnNames lets an MCP App's page, which knows nothing of a prefix, call its
+// server's listed tools, by each name that can mean only one.
+func (s *Snapshot) addOwnNames(hasApp []bool) {
+	claims := map[string][]*Tool{}
+	for _, tool := range s.Tools {
+		if hasApp[tool.Source] {
+			claims[tool.Name] = append(claims[tool.Name], tool)
+		}
+	}
+	for name, tools := range claims {
+		if len(tools) == 1 && tools[0].Hidden == "" && s.tools[name] == nil {
+			s.tools[name] = tools[0]
+		}
+	}
+}
+
+// exposeApp makes a tool name its MCP App by the URI that reads it, and reports whether it has one.
+func (s *Snapshot) exposeApp(source int, definition *wire.Object) (has bool) {
 	meta := definition.Child("_meta")
 	for key, holder := range map[string]*wire.Object{"resourceUri": meta.Child("ui"), "ui/resourceUri": meta, "openai/outputTemplate": meta} {
 		if uri := holder.String(key); uri != "" {
@@ -114,6 +138,8 @@ func (s *Snapshot) exposeApp(source int, definition *wire.Object) {
 				s.listed[uri] = append(s.listed[uri], source)
 			}
 			rename(holder, key, exposed)
+			has = true
 		}
 	}
+	return has
 }

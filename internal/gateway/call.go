@@ -169,7 +169,7 @@ func (c *call) advance() {
 		return
 	}
 	if level := r.level; !conn.Logs(level) {
-		c.wait(func(ctx context.Context) error {
+		c.waitInLine(server.Name, func(ctx context.Context) error {
 			conn.LogFrom(ctx, level)
 			return nil
 		})
