@@ -24,17 +24,18 @@ func (s speller) pick(choices ...string) string { return choices[s.IntN(len(choi
 func (s speller) space() string { return s.pick("", "", "", " ", "\t", "\r") }
 
 func (s speller) text(text string) string {
-	quoted := `"`
+	var quoted strings.Builder
 	for _, r := range text {
-		if s.IntN(5) == 0 {
-			quoted += fmt.Sprintf(s.pick(`\u%04x`, `\u%04X`), r)
-		} else if r == '/' {
-			quoted += s.pick("/", `\/`)
-		} else {
-			quoted += string(r)
+		switch {
+		case s.IntN(5) == 0:
+			fmt.Fprintf(&quoted, s.pick(`\u%04x`, `\u%04X`), r)
+		case r == '/':
+			quoted.WriteString(s.pick("/", `\/`))
+		default:
+			quoted.WriteRune(r)
 		}
 	}
-	return quoted + `"`
+	return `"` + quoted.String() + `"`
 }
 
 // A member has a value, and a decoy that a trick may put beside it.

@@ -257,9 +257,11 @@ func (b *bridge) fromGateway(conn io.Reader) bool {
 		pass, instead := b.session.received(data)
 		b.mu.Unlock()
 		if pass {
-			instead = append(data, '\n')
+			data = append(data, '\n')
+		} else {
+			data = instead
 		}
-		if !b.tell(instead) {
+		if !b.tell(data) {
 			return false
 		}
 	}

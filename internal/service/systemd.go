@@ -42,14 +42,14 @@ func renderUnit(spec Spec) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%")
 	quote := func(text string) string { return `"` + escape.Replace(text) + `"` }
 	// Variables are expanded in the arguments alone (systemd.service, Command lines).
-	command := quote(spec.Command[0])
+	command := []string{quote(spec.Command[0])}
 	for _, arg := range spec.Command[1:] {
-		command += " " + quote(strings.ReplaceAll(arg, "$", "$$"))
+		command = append(command, quote(strings.ReplaceAll(arg, "$", "$$")))
 	}
 	var env strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		env.WriteString("Environment=" + quote(name+"="+spec.Env[name]) + "\n")
 	}
 	// The directory takes no quotes, and the slash after it keeps a last space or backslash.
-	return fmt.Sprintf(unitText, command, strings.ReplaceAll(spec.Dir, "%", "%%"), env.String())
+	return fmt.Sprintf(unitText, strings.Join(command, " "), strings.ReplaceAll(spec.Dir, "%", "%%"), env.String())
 }
