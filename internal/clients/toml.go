@@ -93,7 +93,7 @@ func (d *tomlDocument) cut(name string) (string, error) {
 	entry := d.servers().Get(name)
 	var kept, source []byte
 	var underHeader, loose bool
-	var comments string
+	var comments []byte
 	from := 0
 	for _, s := range d.statements() {
 		if len(s.key) < 2 || s.key[0] != tomlServers || s.key[1] != name {
@@ -108,13 +108,13 @@ func (d *tomlDocument) cut(name string) (string, error) {
 		underHeader = underHeader || s.header
 		loose = loose || !underHeader
 		if s.comment != "" {
-			comments += s.comment + d.newline()
+			comments = append(comments, s.comment+d.newline()...)
 		}
 		source, from = append(source, d.text[s.start:s.end]...), s.end
 	}
 	if loose {
 		// Dotted keys and inline tables mean something else under another header.
-		source = []byte(comments + d.table(name, entry))
+		source = append(comments, d.table(name, entry)...)
 	}
 	if err := d.reparse(append(kept, d.text[from:]...)); err != nil {
 		return "", err
@@ -171,11 +171,11 @@ func (d *tomlDocument) statements() []statement {
 }
 
 func (d *tomlDocument) table(name string, entry *jsonc.Node) string {
-	text := "[" + tomlServers + "." + tomlKey(name) + "]" + d.newline()
+	lines := []string{"[" + tomlServers + "." + tomlKey(name) + "]"}
 	for _, m := range entry.Members() {
-		text += tomlKey(m.Key) + " = " + tomlValue(m) + d.newline()
+		lines = append(lines, tomlKey(m.Key)+" = "+tomlValue(m))
 	}
-	return text
+	return strings.Join(lines, d.newline()) + d.newline()
 }
 
 func tomlKey(key string) string {

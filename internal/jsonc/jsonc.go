@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -73,7 +74,7 @@ func Parse(text []byte) (*Doc, error) {
 		return nil, &SyntaxError{line, column, "this is not UTF-8; save the file in that encoding"}
 	}
 	// The parser wants a line break after a comment on the last line.
-	value, err := hujson.Parse(append(text[:len(text):len(text)], '\n'))
+	value, err := hujson.Parse(append(slices.Clip(text), '\n'))
 	if err != nil {
 		return nil, d.syntaxError(err)
 	}
