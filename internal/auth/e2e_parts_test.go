@@ -18,6 +18,7 @@ import (
 
 	"mcplug/internal/cli"
 	"mcplug/internal/e2e"
+	"mcplug/internal/e2e/chromium"
 	"mcplug/internal/mcptest"
 )
 
@@ -77,17 +78,7 @@ type browser struct {
 	ctx context.Context
 }
 
-func startBrowser(t *testing.T) browser {
-	ctx, cancel := context.WithTimeout(context.Background(), 4*mcptest.Patience)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.NoSandbox, chromedp.IgnoreCertErrors, chromedp.Env("HOME="+t.TempDir()),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return browser{t, ctx}
-}
+func startBrowser(t *testing.T) browser { return browser{t, chromium.Start(t, 4*mcptest.Patience)} }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()

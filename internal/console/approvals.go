@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"slices"
 
 	"mcplug/internal/config"
@@ -9,17 +8,8 @@ import (
 	"mcplug/internal/policy"
 )
 
-// waiting returns every gateway's questions, the most urgent first.
-func waiting(gateways []control.Running) (questions []policy.Question) {
-	for _, g := range gateways {
-		questions = append(questions, g.Approvals...)
-	}
-	slices.SortStableFunc(questions, func(a, b policy.Question) int { return a.Deadline.Compare(b.Deadline) })
-	return questions
-}
-
 // Waiting is the calls that wait for the owner.
-func (v *visit) Waiting() []policy.Question { return waiting(v.Gateways) }
+func (v *visit) Waiting() []control.Approval { return control.Waiting(v.Gateways) }
 
 type approvalsView struct {
 	*visit
@@ -34,13 +24,14 @@ func approvalsPage(v *visit) (approvalsView, error) {
 }
 
 func answer(v *visit) (reply, error) {
-	id, given := v.FormValue("id"), policy.Answer(v.FormValue("answer"))
-	err := v.tell(func(g control.Client) error { return g.Answer(v.Context(), id, given) })
-	if errors.Is(err, control.ErrNotThere) {
-		err = policy.ErrNotWaiting
-	}
+	done, given := reply{Notice: "The call was allowed."}, policy.Answer(v.FormValue("answer"))
 	if given == policy.Deny {
-		return reply{Notice: "The call was not run."}, err
+		done.Notice = "The call was not run."
 	}
-	return reply{Notice: "The call was allowed."}, err
+	for _, call := range v.Waiting() {
+		if call.ID == v.FormValue("id") {
+			return done, call.Answer(v.Context(), given)
+		}
+	}
+	return done, policy.ErrNotWaiting
 }

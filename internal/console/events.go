@@ -10,7 +10,6 @@ import (
 
 	"mcplug/internal/activity"
 	"mcplug/internal/control"
-	"mcplug/internal/policy"
 	"mcplug/internal/wire"
 )
 
@@ -58,10 +57,10 @@ func (c *Console) events(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Console) watchGateways(ctx context.Context, report func(string)) {
-	var before []policy.Question
+	var before []control.Approval
 	_ = control.WatchAll(ctx, c.store, true, func(gateways []control.Running) {
-		now := waiting(gateways)
-		if slices.EqualFunc(before, now, func(a, b policy.Question) bool { return a.ID == b.ID }) {
+		now := control.Waiting(gateways)
+		if slices.EqualFunc(before, now, func(a, b control.Approval) bool { return a.ID == b.ID }) {
 			report("status")
 		} else {
 			report("approvals")
