@@ -36,7 +36,7 @@ const (
 	maxSessions = 4_096
 	maxLinks    = 4_096
 	maxSeen     = 256
-	// HTTP requests over largeRequest may together hold heldMessages of the largest
+	// Requests over largeRequest may together hold heldMessages of the largest
 	// size. A call holds its request even if it is parked, or its client has hung up.
 	largeRequest = 64 << 10
 	heldMessages = 4

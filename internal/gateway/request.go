@@ -69,7 +69,7 @@ func (g *Gateway) admit(r *request) error {
 	if len(g.requests) >= maxRequests {
 		return fmt.Errorf("the gateway has %d requests in flight, the most that it takes; try again shortly", maxRequests)
 	}
-	if size := len(r.msg.Raw); size > largeRequest && r.header != nil {
+	if size := len(r.msg.Raw); size > largeRequest {
 		if g.held+size > heldMessages*max(g.settings.MaxMessage, 16<<20) {
 			return ErrBusy
 		}

@@ -24,7 +24,8 @@ var jsonType = []string{"application/json"}
 // An exchange is the way back to one HTTP request. The gateway leaves messages
 // in it, and the request's own goroutine writes them.
 type exchange struct {
-	w http.ResponseWriter
+	w      http.ResponseWriter
+	unread *unread
 	// streams is set if the client takes events, and streaming once the header has promised them.
 	streams, streaming bool
 	wake               chan struct{}
@@ -38,8 +39,8 @@ type exchange struct {
 	left     bool
 }
 
-func newExchange(w http.ResponseWriter, r *http.Request) *exchange {
-	x := &exchange{w: w, wake: make(chan struct{}, 1)}
+func newExchange(w http.ResponseWriter, r *http.Request, unread *unread) *exchange {
+	x := &exchange{w: w, unread: unread, wake: make(chan struct{}, 1)}
 	for _, accept := range r.Header["Accept"] {
 		x.streams = x.streams || strings.Contains(accept, wire.EventStream)
 	}
@@ -130,7 +131,7 @@ func (x *exchange) extendDeadline() {
 
 func (x *exchange) event(message *wire.Buffer) {
 	x.begin()
-	_ = wire.WriteEvent(x.w, message.B) // the next flush fails too
+	x.unread.during(x.w, len(message.B), func() { _ = wire.WriteEvent(x.w, message.B) }) // the next flush fails too
 	message.Free()
 }
 
@@ -151,7 +152,7 @@ func (x *exchange) finish(response *wire.Buffer, status int) {
 		header["Content-Type"], header["Content-Length"] = jsonType, []string{strconv.Itoa(len(response.B))}
 		x.extendDeadline()
 		x.w.WriteHeader(status)
-		_, _ = x.w.Write(response.B)
+		x.unread.during(x.w, len(response.B), func() { _, _ = x.w.Write(response.B) })
 		response.Free()
 	}
 }

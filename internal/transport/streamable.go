@@ -17,7 +17,7 @@ import (
 	"mcplug/internal/wire"
 )
 
-// bodiesInFlight is how many messages of the largest size all HTTP requests together may hold.
+// bodiesInFlight is how many messages of the largest size all HTTP requests together may hold, and all responses.
 const bodiesInFlight = 4
 
 // streamable is the MCP endpoint, for requests that have been admitted.
@@ -29,11 +29,12 @@ type streamable struct {
 	// draining ends the streams that belong to no request.
 	draining context.Context
 	// held counts the bytes of the requests in flight.
-	held atomic.Int64
+	held   atomic.Int64
+	unread unread
 }
 
 func (s *streamable) serve(w http.ResponseWriter, r *http.Request, caller auth.Caller) {
-	x := newExchange(w, r)
+	x := newExchange(w, r, &s.unread)
 	access := gateway.Access{
 		Principal: caller.Principal, Name: caller.Name, Endpoint: cmp.Or(caller.Endpoint, s.endpoint), Origin: caller.Origin,
 		Personal: strings.HasPrefix(caller.Principal, "grant:") || strings.HasPrefix(caller.Principal, "oidc:"),
@@ -72,7 +73,7 @@ func (s *streamable) post(x *exchange, r *http.Request, client *gateway.Client) 
 		x.refuse(http.StatusUnsupportedMediaType, "send Content-Type: application/json")
 		return
 	}
-	body := &meter{Reader: r.Body, total: &s.held, most: bodiesInFlight * int64(max(s.limit, 16<<20))}
+	body := &meter{Reader: r.Body, total: &s.held, most: int64(s.unread.most)}
 	defer body.release()
 	data, err := wire.ReadBody(body, r.ContentLength, s.limit)
 	if err != nil {

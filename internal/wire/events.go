@@ -83,14 +83,27 @@ func ReadBody(r io.Reader, length int64, limit int) (*Buffer, error) {
 	}
 	// A length is only a claim, so memory beyond this follows the bytes that come.
 	b := NewBuffer(int(min(max(length, 0), 2<<20)) + bytes.MinRead)
-	body := bytes.NewBuffer(b.B)
-	_, err := body.ReadFrom(io.LimitReader(r, int64(limit)+1))
-	if b.B = body.Bytes(); err == nil && len(b.B) > limit {
-		err = &TooLargeError{Limit: limit}
+	most := limit
+	if length > 0 {
+		most = int(length)
 	}
-	if err != nil {
-		b.Free()
-		return nil, err
+	for {
+		if len(b.B) == cap(b.B) {
+			grown := NewBuffer(min(4*len(b.B)-1, max(most, len(b.B))+bytes.MinRead))
+			grown.B = append(grown.B, b.B...)
+			b.Free()
+			b = grown
+		}
+		n, err := r.Read(b.B[len(b.B):cap(b.B)])
+		switch b.B = b.B[:len(b.B)+n]; {
+		case len(b.B) > limit:
+			err = &TooLargeError{Limit: limit}
+		case errors.Is(err, io.EOF):
+			return b, nil
+		}
+		if err != nil {
+			b.Free()
+			return nil, err
+		}
 	}
-	return b, nil
 }
