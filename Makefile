@@ -6,6 +6,7 @@ export GOFLAGS += -trimpath
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PKG     ?= ./...
 BENCH   ?= .
+CALLS   ?= 1000000
 DIST    ?= dist
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 CACHE   := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mcplug-e2e
@@ -20,7 +21,7 @@ GOVULNCHECK := $(CACHE)/govulncheck-$(GOVULNCHECK_VERSION)/govulncheck
 E2E_PATH = $(CACHE)/node_modules/.bin:$(CACHE)/conda/bin:$(lastword $(wildcard /usr/lib/postgresql/*/bin) /usr/sbin):$(PATH):/usr/sbin
 E2E_PKG = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?e2e' ./internal)))
 
-.PHONY: help build install demo test lint e2e bench microbench vuln dist clean
+.PHONY: help build install demo test lint e2e bench microbench soak vuln dist clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -55,6 +56,9 @@ bench: build ## Time plug beside a direct connection and other gateways; ARGS='-
 
 microbench: ## Run the Go benchmarks, one package at a time
 	go test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 $(PKG)
+
+soak: ## Make CALLS calls among faults, and try each limit, under a memory cap (Linux)
+	$(GO_TEST) -tags e2e -count 1 -v ./internal/soak -calls $(CALLS)
 
 vuln: build $(GOVULNCHECK) ## Check bin/plug against Go's vulnerability database, which comes from the module proxy
 	db=$$(go list -m -f '{{.Path}}@{{.Version}}' golang.org/x/vulndb@latest) && (cd / && go mod download $$db) && \

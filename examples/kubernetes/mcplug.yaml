@@ -18,6 +18,8 @@ spec:
           image: mcplug
           ports:
             - { name: http, containerPort: 8080 }
+          env:
+            - { name: GOMEMLIMIT, value: 640MiB }
           envFrom:
             - secretRef: { name: mcplug }
           # The port opens once the required servers are up, which may take startTimeout.

@@ -51,6 +51,7 @@ func Call(tool, arguments string) Request {
 type link interface {
 	send(r Request, message []byte) error
 	receive() ([]byte, error)
+	SetReadDeadline(time.Time) error
 	io.Closer
 }
 
@@ -67,7 +68,7 @@ type Client struct {
 
 // Connect makes the handshake over a pair of pipes, or a socket given twice.
 func Connect(r DeadlineReader, w io.WriteCloser, era Era) (*Client, error) {
-	return greet(&pipeLink{in: newLines(r), from: r, WriteCloser: w}, era)
+	return greet(&pipeLink{in: newLines(r), DeadlineReader: r, WriteCloser: w}, era)
 }
 
 func greet(l link, era Era) (*Client, error) {
@@ -88,10 +89,14 @@ func greet(l link, era Era) (*Client, error) {
 // Close hangs up, with no goodbye.
 func (c *Client) Close() { c.link.Close() }
 
+// Extend gives the answers [Patience] from now, as each request does.
+func (c *Client) Extend() { _ = c.link.SetReadDeadline(time.Now().Add(Patience)) }
+
 // Send returns the id that it gave the request. Over HTTP, it first reads the
 // rest of the last response.
 func (c *Client) Send(r Request) (id int, err error) {
 	c.lastID++
+	c.Extend()
 	b := fmt.Appendf(c.frame[:0], `{"jsonrpc":"2.0","id":%d,"method":"%s","params":{`, c.lastID, r.Method)
 	switch {
 	case r.Method == "resources/read":
@@ -164,13 +169,12 @@ type DeadlineReader interface {
 }
 
 type pipeLink struct {
-	in   *lines
-	from DeadlineReader
+	in *lines
+	DeadlineReader
 	io.WriteCloser
 }
 
 func (p *pipeLink) send(_ Request, message []byte) error {
-	_ = p.from.SetReadDeadline(time.Now().Add(Patience))
 	_, err := p.Write(message)
 	return err
 }

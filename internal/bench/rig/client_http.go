@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 )
 
 // Dial makes the handshake with a streamable HTTP server, on one kept connection.
@@ -63,7 +62,6 @@ func (h *httpLink) send(r Request, message []byte) error {
 		}
 	}
 	h.header, h.unread = append(b, "\r\n"...), true
-	_ = h.SetDeadline(time.Now().Add(Patience))
 	_, err := (&net.Buffers{h.header, message}).WriteTo(h.Conn)
 	return err
 }

@@ -22,7 +22,7 @@ const ResourceURI = "rig://text/"
 
 // A Server answers with results that it has rendered before. Its tools text,
 // image and rows, and its prompt text, take a size in bytes or rows; the tool
-// progress reports that many times; and the tool echo returns its tag.
+// progress reports that many times; echo returns its tag; and never does not answer.
 type Server struct {
 	Era Era
 	// Tools is how many it lists, if that is more than those above.
@@ -129,7 +129,9 @@ func (s *Server) answer(message []byte, notify func(string)) (id, member string)
 	switch method {
 	case "tools/call":
 		what.kind = get("params.name").Str
-		if what.kind == "echo" {
+		if what.kind == "never" {
+			return id, ""
+		} else if what.kind == "echo" {
 			tag := get("params.arguments.tag").Str
 			if s.ledger != nil {
 				_, _ = s.ledger.WriteString(tag + "\n")
@@ -219,7 +221,7 @@ func (s *Server) render(c content) string {
 }
 
 func tools(count int) string {
-	list := []string{"text", "image", "rows", "progress", "echo"}
+	list := []string{"text", "image", "rows", "progress", "echo", "never"}
 	for len(list) < count {
 		list = append(list, "tool"+strconv.Itoa(len(list)))
 	}
