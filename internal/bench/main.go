@@ -26,10 +26,10 @@ const (
 
 func main() {
 	var err error
-	switch args := append(os.Args, ""); args[1] {
-	case "serve":
-		err = rig.Serve(os.Args[2:])
-	case "sdk":
+	switch args := os.Args; {
+	case len(args) > 1 && args[1] == "serve":
+		err = rig.Serve(args[2:])
+	case len(args) == 4 && args[1] == "sdk":
 		err = serveSDK(args[2], rig.Era(args[3]))
 	default:
 		err = run()

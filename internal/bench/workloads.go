@@ -74,7 +74,7 @@ func workloads() (all []workload) {
 // commands are those that end unattended, and can be repeated.
 var commands = []string{
 	"version", "help", "completion bash", "init -path starter.json", "ls", `call s0_text {"size":100}`, "enable s0",
-	"token", "url s0", "grants", "secret ls", "log", "trust s0", "status", "approvals -json",
+	"token", "url s0", "grants", "secret ls", "log", "trust s0", "status", "approvals -json", "doctor",
 	"import -dry-run mcplug.cfg.json", "install cursor -dry-run -no-probe",
 }
 
@@ -148,7 +148,7 @@ func behindLarge(s *stage, size int) (sample, error) {
 		if err != nil {
 			return nil, err
 		}
-		begin = func() (func() bool, error) {
+		begin = func() (func() bool, error) { //nolint:unparam // its error comes later, as failure
 			done := make(chan error, 1)
 			go func() { _, err := other.Do(large); done <- err }()
 			return func() bool {

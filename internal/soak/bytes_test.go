@@ -58,7 +58,7 @@ func exchange(client *rig.Client, conn net.Conn, line string) string {
 
 func TestMessageSize(t *testing.T) {
 	g := prepareLarge(t)
-	bystander := g.overHTTP(mcptest.ClientSpec{})
+	bystander := g.overHTTP()
 	client, conn := g.connectSocket()
 	want(t, exchange(client, conn, callOf(maxMessage, 1, "b_text")), `"result"`)
 	want(t, exchange(client, conn, callOf(maxMessage+1, 2, "b_text")), "larger than 64 MiB")
@@ -89,7 +89,7 @@ func TestMessageSize(t *testing.T) {
 
 func TestBytesOfUnansweredRequests(t *testing.T) {
 	g := prepareLarge(t)
-	bystander := g.overHTTP(mcptest.ClientSpec{})
+	bystander := g.overHTTP()
 	client, conn := g.connectSocket()
 	const size = 16 << 20
 	for id := range 16 {
@@ -120,7 +120,7 @@ func TestBytesOfParkedCalls(t *testing.T) {
 
 func TestBytesOfUnfinishedUploads(t *testing.T) {
 	g := prepare(t, mcptest.ServerSpec{})
-	bystander := g.overHTTP(mcptest.ClientSpec{})
+	bystander := g.overHTTP()
 	most, refused := make([]byte, maxMessage-1), 0
 	for range memoryCap / maxMessage {
 		conn := g.dial("tcp")
@@ -137,7 +137,7 @@ func TestBytesOfUnfinishedUploads(t *testing.T) {
 
 func TestSocketClientThatStopsReadingIsDropped(t *testing.T) {
 	g := prepareLarge(t)
-	bystander := g.overHTTP(mcptest.ClientSpec{})
+	bystander := g.overHTTP()
 	deaf, conn := g.connectSocket()
 	for range memoryCap / (8 << 20) {
 		_, _ = deaf.Send(rig.Call("b_text", `{"size":8000000}`))
@@ -148,7 +148,7 @@ func TestSocketClientThatStopsReadingIsDropped(t *testing.T) {
 
 func TestHTTPClientsThatStopReading(t *testing.T) {
 	g := prepareLarge(t)
-	bystander := g.overHTTP(mcptest.ClientSpec{})
+	bystander := g.overHTTP()
 	begin := func(params string) io.Reader {
 		conn := g.dial("tcp")
 		send(conn, "POST", "/mcp", "", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":`+params+`}`)
@@ -175,7 +175,7 @@ func TestHTTPClientsThatStopReading(t *testing.T) {
 
 func TestChildThatStopsReading(t *testing.T) {
 	g := prepareLarge(t)
-	bystander := g.overHTTP(mcptest.ClientSpec{})
+	bystander := g.overHTTP()
 	for _, pid := range children(g.plug.Pid) {
 		if strings.Contains(proc(pid, "cmdline"), "\x00serve\x00") {
 			_ = syscall.Kill(pid, syscall.SIGSTOP)

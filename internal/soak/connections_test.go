@@ -53,7 +53,7 @@ func status(conn net.Conn, method, path, header, body string) string {
 func TestHeaders(t *testing.T) {
 	t.Parallel()
 	g := prepare(t, mcptest.ServerSpec{})
-	g.overHTTP(mcptest.ClientSpec{})
+	g.overHTTP()
 	padded := func(n int) string {
 		return status(g.dial("tcp"), "GET", "/healthz", "Pad: "+strings.Repeat("x", n)+"\r\n", "")
 	}
@@ -84,7 +84,7 @@ func TestConnections(t *testing.T) {
 
 func TestSessionsWithStreams(t *testing.T) {
 	g := prepare(t, mcptest.ServerSpec{})
-	client := g.overHTTP(mcptest.ClientSpec{})
+	client := g.overHTTP()
 	listen := func() string {
 		conn := g.dial("tcp")
 		send(conn, "POST", "/mcp", "", `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`)
@@ -101,7 +101,7 @@ func TestSessionsWithStreams(t *testing.T) {
 
 func TestSocketClientsAndIsolatedChildren(t *testing.T) {
 	g := prepare(t, mcptest.ServerSpec{}, object{"isolate": true})
-	g.overHTTP(mcptest.ClientSpec{})
+	g.overHTTP()
 	for n := 1; n <= 1024; n++ {
 		conn := g.dial("unix")
 		client, err := rig.Connect(conn, conn, rig.Legacy)

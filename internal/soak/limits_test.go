@@ -45,9 +45,9 @@ func (g *gateway) overStdio(spec mcptest.ClientSpec) *mcptest.Client {
 	return client
 }
 
-func (g *gateway) overHTTP(spec mcptest.ClientSpec) *mcptest.Client {
+func (g *gateway) overHTTP() *mcptest.Client {
 	g.watch(g.home.RunHTTP())
-	return mcptest.Dial(g.T, g.home.URL, spec)
+	return mcptest.Dial(g.T, g.home.URL, mcptest.ClientSpec{})
 }
 
 // watch requires plug to outlive the test, and spares it the wait for held calls.
@@ -78,7 +78,7 @@ func list(n int, format string) string {
 }
 
 func TestBatchAndMembers(t *testing.T) {
-	client := prepare(t, mcptest.ServerSpec{}).overHTTP(mcptest.ClientSpec{})
+	client := prepare(t, mcptest.ServerSpec{}).overHTTP()
 	const ping = `{"jsonrpc":"2.0","id":%d,"method":"ping"}`
 	want(t, client.Post("["+list(1000, ping)+"]", nil).Body, `"id":999`)
 	want(t, client.Post("["+list(1001, ping)+"]", nil).Body, "the batch cannot be read")

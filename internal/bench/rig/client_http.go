@@ -61,7 +61,8 @@ func (h *httpLink) send(r Request, message []byte) error {
 			b = fmt.Appendf(b, "Mcp-Name: %s\r\n", r.Target)
 		}
 	}
-	h.header, h.unread = append(b, "\r\n"...), true
+	b = append(b, "\r\n"...)
+	h.header, h.unread = b, true
 	_, err := (&net.Buffers{h.header, message}).WriteTo(h.Conn)
 	return err
 }

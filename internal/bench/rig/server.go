@@ -17,7 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// ResourceURI, followed by a size in bytes, names a resource.
+// ResourceURI names a resource, when a size in bytes follows it.
 const ResourceURI = "rig://text/"
 
 // A Server answers with results that it has rendered before. Its tools text,
@@ -128,10 +128,10 @@ func (s *Server) answer(message []byte, notify func(string)) (id, member string)
 	what := content{kind: method}
 	switch method {
 	case "tools/call":
-		what.kind = get("params.name").Str
-		if what.kind == "never" {
+		switch what.kind = get("params.name").Str; what.kind {
+		case "never":
 			return id, ""
-		} else if what.kind == "echo" {
+		case "echo":
 			tag := get("params.arguments.tag").Str
 			if s.ledger != nil {
 				_, _ = s.ledger.WriteString(tag + "\n")
