@@ -65,22 +65,22 @@ func (s *Snapshot) addResources(sources []Source, scope Scope) {
 // expands to: they do not ask that an "@", a ":" or a space be escaped. It
 // returns nil for a template that is too large.
 func compile(text string) *regexp.Regexp {
-	pattern := "^"
+	var pattern strings.Builder
 	for text != "" {
 		var literal, expression string
 		literal, text, _ = strings.Cut(text, "{")
 		expression, text, _ = strings.Cut(text, "}")
-		switch pattern += regexp.QuoteMeta(literal); {
+		switch pattern.WriteString(regexp.QuoteMeta(literal)); {
 		case expression == "":
-		case strings.Contains("#./;?&", expression[:1]):
-			pattern += "(?:[" + expression[:1] + "].*)?"
+		case strings.ContainsAny(expression[:1], "#./;?&"):
+			pattern.WriteString("(?:[" + expression[:1] + "].*)?")
 		case expression[0] == '+' || strings.Contains(expression, "*"):
-			pattern += ".*"
+			pattern.WriteString(".*")
 		default:
-			pattern += "[^/]*"
+			pattern.WriteString("[^/]*")
 		}
 	}
-	compiled, _ := regexp.Compile(pattern + "$")
+	compiled, _ := regexp.Compile("^" + pattern.String() + "$")
 	return compiled
 }
 

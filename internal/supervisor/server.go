@@ -230,8 +230,6 @@ type StartError struct{ Status }
 
 func (e StartError) Error() string {
 	text := fmt.Sprintf("server %q did not start: %s", e.Name, e.Status.Error)
-	for _, line := range e.LastLines() {
-		text += "\n  | " + line
-	}
+	text = strings.Join(append([]string{text}, e.LastLines()...), "\n  | ")
 	return text + "\n" + `Fix its entry, or add "optional": true to it to run without it.`
 }

@@ -319,10 +319,7 @@ func (o *Object) Unambiguous(known ...string) error {
 	var seen uint64
 	for i := range o.members {
 		written := o.members[i].name
-		read := written
-		if end := bytes.IndexByte(written, 0); end >= 0 {
-			read = written[:end]
-		}
+		read, _, _ := bytes.Cut(written, []byte{0})
 		for k, name := range known {
 			switch {
 			case len(read) < len(name) || !strings.EqualFold(string(read), name):

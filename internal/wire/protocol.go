@@ -24,7 +24,7 @@ const (
 	MetaClient       = mcp.MetaKeyClientInfo
 	MetaServer       = mcp.MetaKeyServerInfo
 	MetaCapabilities = mcp.MetaKeyClientCapabilities
-	MetaLogLevel     = mcp.MetaKeyLogLevel
+	MetaLogLevel     = mcp.MetaKeyLogLevel //nolint:staticcheck // deprecated, but clients still send it
 	MetaSubscription = mcp.MetaKeySubscriptionID
 )
 
