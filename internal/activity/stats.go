@@ -7,7 +7,7 @@ import (
 )
 
 // A Period selects finished requests to sum up. Since and Until are widened to
-// whole minutes, or to whole hours if they are more than a day apart.
+// whole minutes, or to whole hours if they are more than six hours apart.
 type Period struct {
 	// Config and Server are empty for all.
 	Config, Server string
@@ -41,7 +41,7 @@ func (p Period) bounds() (step, since, until int64) {
 	if p.Until.IsZero() {
 		p.Until = time.Now()
 	}
-	if step = time.Minute.Milliseconds(); p.Until.Sub(p.Since) > 25*time.Hour {
+	if step = time.Minute.Milliseconds(); p.Until.Sub(p.Since) > 6*time.Hour {
 		step = time.Hour.Milliseconds()
 	}
 	since = max(p.Since.UnixMilli(), 0)
