@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"mcplug/internal/activity"
 	"mcplug/internal/control"
 	"mcplug/internal/policy"
@@ -18,7 +20,7 @@ import (
 const (
 	pageRows = 50
 	// searchBudget is how long a page looks for text before it offers to look further.
-	searchBudget = 80 * time.Millisecond
+	searchBudget = 60 * time.Millisecond
 )
 
 // A span is one choice of how far back to look. Its Value is for [activity.ParseTime].
@@ -66,12 +68,14 @@ func (c *Console) activityPage(v *visit) (view activityView, err error) {
 		return view, err
 	}
 	view = activityView{visit: v, Spans: spans()}
-	for _, step := range []func(*activity.Reader) error{view.readFilter, view.readRows, view.readSums} {
-		if err := step(log); err != nil {
-			return view, err
-		}
+	if err := view.readFilter(log); err != nil {
+		return view, err
 	}
-	return view, nil
+	var reads errgroup.Group
+	reads.Go(func() error { return view.readRows(log) })
+	reads.Go(func() error { return view.readSums(log) })
+	err = reads.Wait()
+	return view, err
 }
 
 func (view *activityView) readFilter(log *activity.Reader) (err error) {
@@ -81,18 +85,14 @@ func (view *activityView) readFilter(log *activity.Reader) (err error) {
 		Status: activity.Status(view.FormValue("outcome")), Text: view.text("q"), Bodies: true,
 	}
 	newest, err := log.List(activity.Filter{Config: f.Config}, activity.Cursor{Limit: 1})
-	if err != nil {
+	if view.Unused = len(newest.Records) == 0; err != nil {
 		return err
 	}
-	view.Unused = len(newest.Records) == 0
-	// Unless one is chosen, the span is the shortest from an hour up that has anything in it.
-	for _, s := range append([]span{{Value: view.FormValue("since")}}, view.Spans[1:]...) {
-		if f.Since, err = activity.ParseTime(s.Value, time.Now()); err != nil {
-			return err
-		}
-		if view.Since = s.Value; s.Value != "" && (s.Label == "" || view.Unused || newest.Records[0].Time.After(f.Since)) {
-			break
-		}
+	if view.Since = view.FormValue("since"); view.Since == "" && !view.Unused {
+		view.Since = usualSpan(log, newest.Records[0])
+	}
+	if f.Since, err = activity.ParseTime(cmp.Or(view.Since, view.Spans[0].Value), time.Now()); err != nil {
+		return err
 	}
 	if from, to := view.number("from"), view.number("to"); to > 0 {
 		f.Since, f.Until = time.UnixMilli(from), time.UnixMilli(to)
@@ -113,6 +113,23 @@ func (view *activityView) readFilter(log *activity.Reader) (err error) {
 	}
 	view.Menus = append(view.Menus, menu{"outcome", "All outcomes", string(f.Status), []string{"ok", "error", "running", "interrupted"}})
 	return f.Check()
+}
+
+// usualSpan is the shortest that has the newest row, but at least an hour unless the whole log is younger than the first.
+func usualSpan(log *activity.Reader, newest activity.Record) (value string) {
+	for i, s := range spans() {
+		value = s.Value
+		since, _ := activity.ParseTime(value, time.Now())
+		if i == 0 {
+			if older, _ := log.List(activity.Filter{Config: newest.Config, Until: since}, activity.Cursor{Limit: 1}); len(older.Records) > 0 {
+				continue
+			}
+		}
+		if newest.Time.After(since) {
+			break
+		}
+	}
+	return value
 }
 
 func (view *activityView) readRows(log *activity.Reader) error {

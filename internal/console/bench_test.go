@@ -50,7 +50,7 @@ func BenchmarkPages(b *testing.B) {
 	for _, path := range []string{
 		"/servers", "/server?name=s7", "/server?name=s7&tab=settings", "/add", "/endpoint?name=e", "/clients", "/approvals",
 		"/debugger?server=s7&tool=tool3", "/debugger?q=absent", "/activity", "/activity?since=24h", "/activity?since=30d",
-		"/activity?server=s7&outcome=error&since=7d", "/activity?q=absent",
+		"/activity?server=s7&outcome=error&since=7d", "/activity?q=absent&since=24h",
 	} {
 		b.Run(path[1:], func(b *testing.B) {
 			for b.Loop() {

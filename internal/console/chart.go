@@ -18,6 +18,12 @@ type chart struct {
 	Calls, Errors, Peak int64
 }
 
+// Width is that of a bar within its unit. A lone bar does not fill the box.
+func (c chart) Width() float64 { return float64(min(8, len(c.Bars))) / 10 }
+
+// Inset centres a bar in its unit.
+func (c chart) Inset() string { return fmt.Sprintf("%.2f", (1-c.Width())/2) }
+
 type bar struct {
 	Title string
 	// Link narrows the page to the bar's time. It is empty if nothing happened then.

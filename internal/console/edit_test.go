@@ -138,7 +138,9 @@ func TestSignInAndRevoke(t *testing.T) {
 		t.Errorf("a wrong address gave %+v", r)
 	}
 	link := strings.ReplaceAll(s.await(page, `href="([^"]+)" target="_blank"`), "&#43;", "+")
-	must(http.PostForm(link, url.Values{"token": {strings.TrimSpace(string(must(remote.Command("token").Output())))}})).Body.Close()
+	consent, err := http.PostForm(link, url.Values{"token": {strings.TrimSpace(string(must(remote.Command("token").Output())))}})
+	must(0, err)
+	consent.Body.Close()
 	s.await(page, `(?s)Sign out.*a_echo`)
 
 	owner := open(t, remote)

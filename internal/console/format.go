@@ -109,6 +109,8 @@ func percent(part, whole int64) string {
 
 func took(ms float64) string {
 	switch {
+	case ms < 0.1:
+		return "<0.1 ms"
 	case ms < 10:
 		return fmt.Sprintf("%.1f ms", ms)
 	case ms < 1000:
@@ -156,7 +158,11 @@ func initial(name string) string {
 // A diffLine has a Kind of "add", "del" or "".
 type diffLine struct{ Kind, Text string }
 
+// diffLines leaves out the lines that name the file.
 func diffLines(diff string) (lines []diffLine) {
+	if strings.HasPrefix(diff, "diff ") {
+		diff = diff[strings.Index(diff, "\n@@")+1:]
+	}
 	kinds := map[byte]string{'+': "add", '-': "del"}
 	for line := range strings.Lines(printable.Text(diff)) {
 		lines = append(lines, diffLine{kinds[line[0]], line})

@@ -47,7 +47,8 @@ func TestOnlyTheOwnersPageGetsIn(t *testing.T) {
 	if configOf(home) != before {
 		t.Error("a refused request changed the config")
 	}
-	response := must(s.client.Get(s.origin + "/servers"))
+	response, err := s.client.Get(s.origin + "/servers")
+	must(0, err)
 	defer response.Body.Close()
 	holds(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
 }

@@ -85,7 +85,8 @@ func TestTheOwnerIsAskedOnlyWhileAPageIsOpen(t *testing.T) {
 	s := open(t, home)
 	holds(t, client.Call("a_raw", `{}`).Text(), "Nobody is there")
 
-	stream := must(s.client.Do(s.request(http.MethodGet, "/events")))
+	stream, err := s.client.Do(s.request(http.MethodGet, "/events"))
+	must(0, err)
 	defer stream.Body.Close()
 	events := bufio.NewScanner(stream.Body)
 	next := func(kind string) {

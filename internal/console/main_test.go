@@ -16,6 +16,7 @@ import (
 
 	"mcplug/internal/cli"
 	"mcplug/internal/control"
+	"mcplug/internal/daemon"
 	"mcplug/internal/mcptest"
 	"mcplug/internal/state"
 )
@@ -60,6 +61,11 @@ func runUI(t testing.TB, home *mcptest.Home) string {
 	})
 	ui := home.Run("ui", "-no-open")
 	mcptest.Eventually(t, "the link is printed", func() bool { return len(ui.Stdout()) > 0 })
+	// A gateway that was still starting when the test ended would be missed.
+	mcptest.Eventually(t, "a gateway runs, or has failed", func() bool {
+		log, _ := os.ReadFile(daemon.LogFile(storeOf(home)))
+		return len(must(control.Find(storeOf(home)))) > 0 || strings.Contains(string(log), "plug: ")
+	})
 	return ui.Stdout()[0]
 }
 

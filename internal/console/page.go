@@ -14,6 +14,7 @@ import (
 
 	"mcplug/internal/config"
 	"mcplug/internal/control"
+	"mcplug/internal/daemon"
 )
 
 // A visit is one request, with the config and its gateways as they stand. It is
@@ -24,16 +25,17 @@ type visit struct {
 	// ConfigError is why the file cannot be used; Config is then the last good one.
 	ConfigError error
 	Gateways    []control.Running
-	// Starting and StartError are about the shared gateway.
+	// These three are about the shared gateway.
 	Starting   bool
 	StartError error
+	GatewayLog string
 	// A page sets its Title, and the Section of the navigation that it belongs to.
 	Title, Section string
 	Body           template.HTML
 }
 
 func (c *Console) visit(r *http.Request) *visit {
-	v := &visit{Request: r, Config: c.lastGood.Load()}
+	v := &visit{Request: r, Config: c.lastGood.Load(), GatewayLog: daemon.LogFile(c.store)}
 	if cfg, err := config.Load(v.Config.Path); err == nil {
 		v.Config = cfg
 		c.lastGood.Store(cfg)

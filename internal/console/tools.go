@@ -42,6 +42,6 @@ func findTools(listing control.Listing, query string, hiddenToo bool) toolList {
 			}
 		}
 	}
-	found := append(named, described...)
+	found := slices.Concat(named, described)
 	return toolList{found[:min(len(found), maxListed)], max(len(found)-maxListed, 0)}
 }

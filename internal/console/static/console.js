@@ -87,4 +87,4 @@ function switchTheme() {
 
 setInterval(countDown, 500);
 countDown();
-listen();
+void listen();

@@ -2,12 +2,16 @@
 import { byID } from "./dom.js";
 import { morph } from "./morph.js";
 
-/** The least time between two refreshes, in milliseconds. */
+// The least time between two refreshes, and between two tries to listen, in milliseconds.
 const pause = 300;
+const retry = 2000;
 let asked = 0;
 let drawn = 0;
 let busy = false;
 let stale = false;
+
+/** @param {number} ms */
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Shows the page at the current address. */
 export async function load() {
@@ -32,7 +36,7 @@ export async function refresh() {
   for (busy = true; stale; ) {
     stale = false;
     await load();
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await sleep(pause);
   }
   busy = false;
 }
@@ -73,23 +77,23 @@ function changed(kind) {
 }
 
 /** A browser allows six connections to a host, so one tab listens for all. */
-export function listen() {
+export async function listen() {
   const tabs = new BroadcastChannel("changes");
   tabs.addEventListener("message", (event) => changed(event.data));
   document.addEventListener("visibilitychange", () => changed("status"));
-  void navigator.locks.request("events", () => {
-    const events = new EventSource("/events");
-    /** @param {string} kind */
-    const relay = (kind) => {
-      changed(kind);
-      tabs.postMessage(kind);
-    };
-    events.addEventListener("message", (event) => relay(event.data));
-    return new Promise((resolve) => {
-      events.addEventListener("error", () => {
-        relay("status");
-        if (events.readyState === EventSource.CLOSED) resolve(null); // another tab may belong to a newer console
-      });
+  /** @param {string} kind */
+  const relay = (kind) => {
+    changed(kind);
+    tabs.postMessage(kind);
+  };
+  for (;;) {
+    await navigator.locks.request("events", async () => {
+      const events = new EventSource("/events");
+      events.addEventListener("message", (event) => relay(event.data));
+      await new Promise((resolve) => events.addEventListener("error", resolve));
+      events.close();
     });
-  });
+    relay("status"); // which finds out that the console has gone
+    await sleep(retry);
+  }
 }
