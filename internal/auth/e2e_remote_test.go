@@ -105,6 +105,8 @@ func TestSignInThroughTheTunnel(t *testing.T) {
 		t.Errorf("exit status %d", status)
 	}
 	written := r.output()
+	// Until then the stand-in holds the client's idle connections, which lead nowhere.
+	mcptest.Eventually(t, "the old session to end", func() bool { return r.ngrok.Sessions() == 0 })
 	r.start()
 	wantEcho(t, "after a restart", sdk("call web_echo"))
 
