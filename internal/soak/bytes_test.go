@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"syscall"
 	"testing"
@@ -121,15 +122,21 @@ func TestBytesOfParkedCalls(t *testing.T) {
 func TestBytesOfUnfinishedUploads(t *testing.T) {
 	g := prepare(t, mcptest.ServerSpec{})
 	bystander := g.overHTTP()
-	most, refused := make([]byte, maxMessage-1), 0
-	for range memoryCap / maxMessage {
-		conn := g.dial("tcp")
-		fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n", maxMessage)
-		if _, err := conn.Write(most); err != nil {
-			refused++
+	most, conns := make([]byte, maxMessage-1), make([]net.Conn, memoryCap/maxMessage)
+	for i := range conns {
+		conns[i] = g.dial("tcp")
+		fmt.Fprintf(conns[i], "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n", maxMessage)
+		_, _ = conns[i].Write(most)
+	}
+	taken := 0
+	for _, conn := range conns {
+		_, _ = conn.Write([]byte{0})
+		if receive(conn).StatusCode == http.StatusBadRequest { //nolint:bodyclose // with the connection
+			taken++ // read to its end, and found not to be JSON
 		}
 	}
-	if taken := memoryCap/maxMessage - refused; taken != 4 {
+	// The end of one upload can be read after the start of the next, and be refused for it.
+	if taken != 3 && taken != 4 {
 		t.Errorf("%d uploads were taken", taken)
 	}
 	want(t, bystander.Call("a_echo", ""), "echo")
