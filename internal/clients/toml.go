@@ -114,7 +114,7 @@ func (d *tomlDocument) cut(name string) (string, error) {
 	}
 	if loose {
 		// Dotted keys and inline tables mean something else under another header.
-		source = append(comments, d.table(name, entry)...)
+		source = slices.Concat(comments, []byte(d.table(name, entry)))
 	}
 	if err := d.reparse(append(kept, d.text[from:]...)); err != nil {
 		return "", err
