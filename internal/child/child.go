@@ -62,7 +62,7 @@ func Start(spec Spec) (*Process, error) {
 	defer closeAll(inR, outW, errW)
 	var tree *tree
 	if err = errors.Join(inErr, outErr, errErr); err == nil {
-		growPipe(outR)
+		GrowPipe(outR)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
 		tree, err = startTree(cmd)
 	}

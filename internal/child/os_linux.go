@@ -28,14 +28,30 @@ var spawner = sync.OnceValue(func() chan<- func() {
 })
 
 func spawn(cmd *exec.Cmd) error {
-	// TERM, which a wrapper such as npx or docker passes on; KILL would orphan the real server.
-	cmd.SysProcAttr.Pdeathsig = syscall.SIGTERM
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	started := make(chan error, 1)
 	spawner() <- func() { started <- cmd.Start() }
 	return <-started
 }
 
-func growPipe(pipe *os.File) {
+// tether has the kernel send a process group TERM if we are killed. The death
+// signal reaches only the child, which is often a wrapper such as npx. The
+// closing of either end of a pipe signals the owner of the other; see fcntl(2).
+func tether(pgid int) (release func()) {
+	var ends [2]int
+	if unix.Pipe2(ends[:], unix.O_CLOEXEC) != nil {
+		return func() {}
+	}
+	for _, end := range ends {
+		for _, setting := range [][2]int{{unix.F_SETOWN, -pgid}, {unix.F_SETSIG, int(unix.SIGTERM)}, {unix.F_SETFL, unix.O_ASYNC}} {
+			_, _ = unix.FcntlInt(uintptr(end), setting[0], setting[1])
+		}
+	}
+	return func() { _, _ = unix.Close(ends[0]), unix.Close(ends[1]) }
+}
+
+// GrowPipe enlarges a pipe where the system allows that, and leaves any other file alone.
+func GrowPipe(pipe *os.File) {
 	if raw, err := pipe.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) })
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"syscall"
 	"testing"
 )
 
@@ -38,11 +39,18 @@ func TestChildOutlivesTheThreadThatAskedForIt(t *testing.T) {
 	}
 }
 
-func TestChildDiesWithUs(t *testing.T) {
+func TestChildAndItsGroupDieWithUs(t *testing.T) {
 	if os.Getenv("BE_THE_PARENT") != "" {
-		fmt.Println(start(t, Spec{Command: "sleep", Args: []string{"60"}}).Pid)
-		os.Exit(1)
+		// The child ignores TERM, and the server behind it ignores its input.
+		wrapper := start(t, Spec{Command: "sh", Args: []string{"-c", `sleep 60 & trap '' TERM; echo $!; exec sleep 60`}})
+		fmt.Printf("%d\n%s\n", wrapper.Pid, readLine(t, wrapper))
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	}
-	parent := start(t, Spec{Command: os.Args[0], Args: []string{"-test.run=^TestChildDiesWithUs$"}, Env: append(os.Environ(), "BE_THE_PARENT=1")})
-	awaitGone(t, readLine(t, parent))
+	parent := start(t, Spec{Command: os.Args[0], Args: []string{"-test.run=^" + t.Name() + "$"}, Env: append(os.Environ(), "BE_THE_PARENT=1")})
+	var child, grandchild string
+	if _, err := fmt.Fscan(parent.Stdout, &child, &grandchild); err != nil {
+		t.Fatal(err)
+	}
+	awaitGone(t, child)
+	awaitGone(t, grandchild)
 }

@@ -8,19 +8,21 @@ import (
 )
 
 // A tree is a process group.
-type tree struct{ pgid int }
+type tree struct {
+	pgid int
+	release func()
+}
 
 func startTree(cmd *exec.Cmd) (*tree, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := spawn(cmd); err != nil {
 		return nil, err
 	}
-	return &tree{cmd.Process.Pid}, nil
+	return &tree{cmd.Process.Pid, tether(cmd.Process.Pid)}, nil
 }
 
 func (t *tree) terminate() { _ = syscall.Kill(-t.pgid, syscall.SIGTERM) }
 func (t *tree) kill()      { _ = syscall.Kill(-t.pgid, syscall.SIGKILL) }
-func (t *tree) release()   {}
 
 // empty may be called only once the leader has been waited for.
 func (t *tree) empty() bool {

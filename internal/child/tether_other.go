@@ -1,0 +1,5 @@
+//go:build unix && !linux
+
+package child
+
+func tether(int) (release func()) { return func() {} }
