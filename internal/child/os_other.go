@@ -10,6 +10,7 @@ import (
 // Only Linux has a death signal, pipes that grow and a process that can be polled.
 
 func spawn(cmd *exec.Cmd) error { return cmd.Start() }
+
 // GrowPipe enlarges a pipe where the system allows that, and leaves any other file alone.
-func GrowPipe(*os.File)         {}
-func awaitExit(int)             {}
+func GrowPipe(*os.File) {}
+func awaitExit(int)     {}

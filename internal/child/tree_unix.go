@@ -9,7 +9,7 @@ import (
 
 // A tree is a process group.
 type tree struct {
-	pgid int
+	pgid    int
 	release func()
 }
 

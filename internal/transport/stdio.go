@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"mcplug/internal/child"
 	"mcplug/internal/gateway"
 )
 
@@ -19,6 +20,7 @@ type Stdio struct {
 func ServeStdio(g *gateway.Gateway, endpoint string, limit int) *Stdio {
 	in, restoreIn := Pollable(os.Stdin)
 	out, restoreOut := Pollable(os.Stdout)
+	child.GrowPipe(out)
 	gone, leave := context.WithCancel(context.Background())
 	s := &Stdio{stream: newStream(in, out, limit, leave), gone: gone, restore: [2]func(){restoreIn, restoreOut}}
 	s.client = g.Connect(gateway.Access{Endpoint: endpoint, Origin: "stdio"}, s.stream, true)

@@ -72,6 +72,8 @@ type Call struct {
 
 	id      int64
 	listens bool
+	// ahead is how many calls were pending when this one was sent.
+	ahead int
 	// A call with an HTTP request of its own has that request's context.
 	ctx   context.Context
 	abort context.CancelFunc
@@ -146,6 +148,7 @@ func (c *Conn) Send(call *Call, m *wire.Message) error {
 		defer c.mu.Unlock()
 		return unsent(c.err)
 	}
+	call.ahead = len(c.pending)
 	c.pending[call.id] = call
 	if call.Client != "" {
 		c.calls++

@@ -16,6 +16,8 @@ const (
 	exitWait = 500 * time.Millisecond
 	// maxNoise bounds the lines that are logged of a child's stray output.
 	maxNoise = 100
+	// A child with this many calls in hand is busy, so later ones lose nothing by sharing a write.
+	busy = 4
 )
 
 // A childLink speaks to a child process in lines.
@@ -74,9 +76,12 @@ func (c *Conn) readLines(lines *wire.LineReader) {
 	}
 }
 
-func (l *childLink) send(m *wire.Message, _ *Call) error {
-	b := m.Buffer()
-	err := l.outbox.Send(b)
+func (l *childLink) send(m *wire.Message, call *Call) error {
+	b, send := m.Buffer(), l.outbox.Send
+	if call != nil && call.ahead >= busy {
+		send = l.outbox.Gather
+	}
+	err := send(b)
 	if err != nil {
 		b.Free()
 	}

@@ -25,6 +25,7 @@ const (
 	// A stream that its server closed early is resumed after this, unless the server names a time.
 	resumeWait   = time.Second
 	maxErrorBody = 64 << 10
+	maxSpare     = 4
 )
 
 var errSessionLost = unsent(errors.New("it no longer knows our session"))
@@ -35,6 +36,9 @@ type httpLink struct {
 	sender  *sender
 	client  *http.Client
 	session atomic.Pointer[string]
+	// spare counts the goroutines that wait on work.
+	work  chan func()
+	spare atomic.Int32
 	// listened is set once the session's own stream has opened. Only listen uses it.
 	listened bool
 }
@@ -42,7 +46,7 @@ type httpLink struct {
 func openHTTP(_ context.Context, c *Conn) error {
 	sender, err := newSender(c.opts)
 	if err == nil {
-		c.link = &httpLink{conn: c, sender: sender, client: sender.client()}
+		c.link = &httpLink{conn: c, sender: sender, client: sender.client(), work: make(chan func())}
 	}
 	return err
 }
@@ -62,12 +66,40 @@ func (l *httpLink) send(m *wire.Message, call *Call) error {
 		return l.conn.spawn(func() { _ = l.post(l.conn.life, body) })
 	}
 	opensSession := m.Method == wire.Initialize
-	return l.conn.spawn(func() {
+	return l.run(func() {
 		defer call.abort()
 		if err := l.exchange(call, header, body, opensSession); err != nil {
 			l.conn.fail(call.id, err)
 		}
 	})
+}
+
+// run gives work to a goroutine that has done some before, if one is free: a
+// new one spends a tenth of a small call growing its stack.
+func (l *httpLink) run(work func()) error {
+	select {
+	case l.work <- work:
+		return nil
+	default:
+	}
+	return l.conn.spawn(func() {
+		for ; work != nil; work = l.nextWork() {
+			work()
+		}
+	})
+}
+
+func (l *httpLink) nextWork() func() {
+	defer l.spare.Add(-1)
+	if l.spare.Add(1) > maxSpare {
+		return nil
+	}
+	select {
+	case work := <-l.work:
+		return work
+	case <-l.conn.life.Done():
+		return nil
+	}
 }
 
 func (l *httpLink) sendNow(ctx context.Context, m *wire.Message) error {

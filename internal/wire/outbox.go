@@ -3,8 +3,12 @@ package wire
 import (
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 )
+
+// maxGathered is how much of the waiting messages is joined for one write.
+const maxGathered = 32 << 10
 
 // ErrBacklog reports a peer that has left too much unread.
 var ErrBacklog = errors.New("it has stopped reading its input")
@@ -38,7 +42,13 @@ func NewOutbox(w io.Writer, limit int) *Outbox {
 }
 
 // Send queues a message. On an error none of it was sent, and the caller still owns it.
-func (o *Outbox) Send(b *Buffer) error {
+func (o *Outbox) Send(b *Buffer) error { return o.send(b, o.writeNow) }
+
+// Gather is [Outbox.Send] for a peer that has work already. The message shares
+// one write with those of the goroutines that are ready to run.
+func (o *Outbox) Gather(b *Buffer) error { return o.send(b, nil) }
+
+func (o *Outbox) send(b *Buffer, writeNow func([]byte) int) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.err != nil {
@@ -50,15 +60,22 @@ func (o *Outbox) Send(b *Buffer) error {
 	b.B = append(b.B, '\n')
 	sent := 0
 	if o.queued == 0 {
-		if o.writeNow != nil {
-			sent = o.writeNow(b.B)
+		if writeNow != nil {
+			sent = writeNow(b.B)
 		}
 		if sent == len(b.B) {
 			b.Free()
 			return nil
 		}
 		o.idle = make(chan struct{})
-		go o.drain()
+		go o.drain(writeNow == nil)
+	} else if last := len(o.queue) - 1; last >= 0 && len(o.queue[last].buffer.B)+len(b.B) <= maxGathered {
+		tail := o.queue[last].buffer
+		o.queued -= cap(tail.B)
+		tail.B = append(tail.B, b.B...)
+		o.queued += cap(tail.B)
+		b.Free()
+		return nil
 	}
 	o.queue = append(o.queue, unsent{b, sent})
 	o.queued += cap(b.B)
@@ -79,7 +96,10 @@ func (o *Outbox) Idle() <-chan struct{} {
 	return o.idle
 }
 
-func (o *Outbox) drain() {
+func (o *Outbox) drain(gather bool) {
+	if gather {
+		runtime.Gosched()
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for len(o.queue) > 0 && o.err == nil {
