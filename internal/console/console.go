@@ -1,7 +1,7 @@
 // Package console serves the web pages from which an owner sees and steers the
 // gateways of one config. It is a client of the control API, the config file
-// and the activity log. Every page is rendered here; the browser only fetches
-// it again when something has changed.
+// and the activity log. Every page is rendered here; the browser fetches it
+// into a shell, and again when something has changed.
 package console
 
 import (
@@ -96,7 +96,6 @@ func (c *Console) Serve(ctx context.Context) error {
 
 func (c *Console) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", http.RedirectHandler("/servers", http.StatusSeeOther))
 	mux.HandleFunc("GET /events", c.events)
 	mux.Handle("GET /", page(c, "", func(*visit) (struct{}, error) { return struct{}{}, errors.New("there is no such page") }))
 	mux.Handle("GET /servers", page(c, "servers", c.serversPage))

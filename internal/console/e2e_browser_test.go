@@ -48,7 +48,7 @@ func startBrowser(t *testing.T, link string) browser {
 		<-ended
 	})
 	b.do(chromedp.Navigate(link))
-	b.await(`location.pathname == "/servers" && document.readyState == "complete"`)
+	b.await(`location.pathname == "/servers" && document.querySelector("main")`)
 	return b
 }
 
@@ -129,6 +129,7 @@ func (b browser) look(name string) {
 func (b browser) visit(name, path string) {
 	b.t.Helper()
 	b.do(chromedp.Navigate(b.origin + path))
+	b.see("main", "")
 	if b.is(find("h1", "cannot be shown")) {
 		b.t.Errorf("%s cannot be shown", path)
 	}

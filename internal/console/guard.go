@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// keyHeader carries the key that every action needs.
+	// keyHeader carries the key that every page and action needs.
 	keyHeader = "X-Plug-Key"
 	maxForm   = 10 << 20
 
@@ -22,8 +22,9 @@ const (
 // A guard admits the one browser that opened the link.
 //
 // A browser sends a cookie to every port of a host, so any other local web
-// server that the owner visits could learn ours. Acting therefore also takes a
-// key, which is handed over once and kept in storage that only this port can read.
+// server that the owner visits could learn ours. The cookie therefore gets only
+// an empty shell. Its script reads and acts with a key, which is handed over
+// once and kept in storage that only this port can read.
 type guard struct {
 	port                string
 	ticket, cookie, key string
@@ -55,6 +56,8 @@ func (g *guard) protect(next http.Handler) http.Handler {
 		reading := r.Method == http.MethodGet || r.Method == http.MethodHead
 		cookie, _ := r.Cookie(g.cookieName())
 		admitted := cookie != nil && same(cookie.Value, g.cookie)
+		key, scripted := r.Header[keyHeader]
+		keyed := admitted && scripted && same(key[0], g.key)
 		switch {
 		case r.Host != "127.0.0.1:"+g.port && r.Host != "localhost:"+g.port:
 			http.Error(w, "The console answers only at 127.0.0.1:"+g.port+".", http.StatusForbidden)
@@ -66,9 +69,13 @@ func (g *guard) protect(next http.Handler) http.Handler {
 			writePage(w, http.StatusOK, "door", true)
 		case r.URL.Path == "/enter":
 			g.enter(w, r)
-		case reading && !admitted:
+		case r.URL.Path == "/" && reading:
+			http.Redirect(w, r, "/servers", http.StatusSeeOther)
+		case reading && admitted && !scripted:
+			writePage(w, http.StatusOK, "shell", theme(r))
+		case reading && !keyed:
 			writePage(w, http.StatusUnauthorized, "door", false)
-		case !admitted || !reading && !same(r.Header.Get(keyHeader), g.key):
+		case !keyed:
 			http.Error(w, "This browser is not signed in to the console. Run plug ui for a new link.", http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)

@@ -27,6 +27,8 @@ func TestOnlyTheOwnersPageGetsIn(t *testing.T) {
 		{"the key with no cookie", stranger, post, edit, "", "", 403},
 		{"the link again", stranger, post, "/enter?ticket=" + s.ticket, "", "", 403},
 		{"the cookie with no key", s, post, edit, "X-Plug-Key", "", 403},
+		{"a page with no key", s, get, "/servers", "X-Plug-Key", "", 401},
+		{"events with no key", s, get, "/events", "X-Plug-Key", "", 401},
 		{"no origin", s, post, edit, "Origin", "", 403},
 		{"another port's form", s, post, edit, "Origin", "http://127.0.0.1:3000", 403},
 		{"another port's fetch", s, get, "/servers", "Origin", "http://127.0.0.1:3000", 403},
@@ -51,6 +53,19 @@ func TestOnlyTheOwnersPageGetsIn(t *testing.T) {
 	must(0, err)
 	defer response.Body.Close()
 	holds(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
+}
+
+// A browser gives the cookie to every web server on 127.0.0.1.
+func TestTheCookieAloneReadsNothing(t *testing.T) {
+	s := open(t, newHome(t, object{"private-name": object{"command": "absent", "disabled": true}}))
+	holds(t, s.page("/servers"), "private-name")
+	for _, path := range []string{"/", "/servers", "/server?name=private-name&tab=settings", "/activity", "/clients", "/absent"} {
+		r := s.request(http.MethodGet, path)
+		r.Header.Del("X-Plug-Key")
+		_, body := s.send(r)
+		holds(t, body, `<div id="frame"></div>`)
+		lacks(t, body, "private-name", "mcplug.cfg.json", s.key)
+	}
 }
 
 func TestAWrongTicketDoesNotSpendTheLink(t *testing.T) {

@@ -92,8 +92,9 @@ func (s *session) request(method, path string, pairs ...string) *http.Request {
 	}
 	r := must(http.NewRequestWithContext(s.t.Context(), method, s.origin+path, strings.NewReader(form.Encode())))
 	if method == http.MethodPost {
-		r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Origin": {s.origin}, "X-Plug-Key": {s.key}}
+		r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Origin": {s.origin}}
 	}
+	r.Header.Set("X-Plug-Key", s.key)
 	return r
 }
 

@@ -52,9 +52,9 @@ func (c *Console) visit(r *http.Request) *visit {
 	return v
 }
 
-// Theme is the one that the owner chose, or empty for the system's.
-func (v *visit) Theme() string {
-	if cookie, err := v.Cookie("plug-theme"); err == nil {
+// theme is the one that the owner chose, or empty for the system's.
+func theme(r *http.Request) string {
+	if cookie, err := r.Cookie("plug-theme"); err == nil {
 		return cookie.Value
 	}
 	return ""

@@ -1,6 +1,6 @@
 // Sends forms and buttons to the console, and shows what came of it.
 import { byID, element, toast } from "./dom.js";
-import { load, visit } from "./page.js";
+import { load, request, visit } from "./page.js";
 
 /**
  * @typedef {object} Reply
@@ -19,7 +19,7 @@ import { load, visit } from "./page.js";
  */
 async function post(address, body) {
   try {
-    const response = await fetch(address, { method: "POST", body, headers: { "X-Plug-Key": localStorage.getItem("key") ?? "" } });
+    const response = await request(address, { method: "POST", body });
     return response.headers.get("Content-Type") === "application/json" ? await response.json() : { error: await response.text() };
   } catch {
     return { error: "The console did not answer. Run `plug ui` again." };

@@ -86,5 +86,5 @@ function switchTheme() {
 }
 
 setInterval(countDown, 500);
-countDown();
+void load();
 void listen();

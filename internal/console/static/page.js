@@ -13,11 +13,18 @@ let stale = false;
 /** @param {number} ms */
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
+/**
+ * Fetches with the key, without which the console tells nothing.
+ * @param {string} address
+ * @param {RequestInit} [options]
+ */
+export const request = (address, options) => fetch(address, { ...options, headers: { "X-Plug-Key": localStorage.getItem("key") ?? "" } });
+
 /** Shows the page at the current address. */
 export async function load() {
   const turn = ++asked;
   const address = location.href;
-  const text = await fetch(address).then((response) => response.text(), () => null);
+  const text = await request(address).then((response) => response.text(), () => null);
   if (turn < drawn || address !== location.href) return;
   drawn = turn;
   const page = new DOMParser().parseFromString(text ?? "", "text/html");
@@ -76,6 +83,22 @@ function changed(kind) {
   else if (!document.hidden && (kind === "status" || byID("content").dataset.section === kind)) void refresh();
 }
 
+/**
+ * Reports each server-sent event until they end. An EventSource cannot send the key.
+ * @param {(kind: string) => void} report
+ */
+async function readEvents(report) {
+  const response = await request("/events");
+  if (!response.ok || !response.body) return;
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const events = (rest + read.value).split("\n\n");
+    rest = events.pop() ?? "";
+    for (const event of events) report(event.slice("data: ".length));
+  }
+}
+
 /** A browser allows six connections to a host, so one tab listens for all. */
 export async function listen() {
   const tabs = new BroadcastChannel("changes");
@@ -87,12 +110,7 @@ export async function listen() {
     tabs.postMessage(kind);
   };
   for (;;) {
-    await navigator.locks.request("events", async () => {
-      const events = new EventSource("/events");
-      events.addEventListener("message", (event) => relay(event.data));
-      await new Promise((resolve) => events.addEventListener("error", resolve));
-      events.close();
-    });
+    await navigator.locks.request("events", () => readEvents(relay).catch(() => {}));
     relay("status"); // which finds out that the console has gone
     await sleep(retry);
   }
