@@ -18,7 +18,7 @@ GOLANGCI := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 GOVULNCHECK_VERSION := v1.11.0
 GOVULNCHECK := $(CACHE)/govulncheck-$(GOVULNCHECK_VERSION)/govulncheck
 # Debian keeps its servers off an ordinary user's PATH.
-E2E_PATH = $(CACHE)/node_modules/.bin:$(CACHE)/conda/bin:$(lastword $(wildcard /usr/lib/postgresql/*/bin) /usr/sbin):$(PATH):/usr/sbin
+E2E_PATH = $(CACHE)/node_modules/.bin:$(CACHE)/conda/bin:$(PATH):/usr/sbin
 E2E_PKG = $(sort $(dir $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?e2e' ./internal)))
 
 .PHONY: help build install demo test lint e2e bench microbench soak vuln dist clean
