@@ -13,6 +13,7 @@ import (
 
 	"mcplug/internal/config"
 	"mcplug/internal/secret"
+	"mcplug/internal/state"
 )
 
 func TestImportText(t *testing.T) {
@@ -202,6 +203,8 @@ func FuzzClientFile(f *testing.F) {
 	for _, sample := range must(filepath.Glob("testdata/*.txtar")) {
 		f.Add(must(txtar.ParseFile(sample)).Files[0].Data)
 	}
+	f.Setenv(state.DirEnv, f.TempDir())
+	f.Setenv(secret.KeyringEnv, "file")
 	missing := filepath.Join(f.TempDir(), "none.json")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		source, err := ReadText(data)
