@@ -141,6 +141,11 @@ func TestSecrets(t *testing.T) {
 		`"url": "https://h:8/@me", "headers": {"Authorization": "Basic dTpwYXNzd29yZDE="}`:                                    {"Basic dTpwYXNzd29yZDE=", "dTpwYXNzd29yZDE=", "password1"},
 		`"url": "https://h", "oauth": {"clientId": "12345678", "clientSecret": "s"}`:                                          {"s"},
 
+		`"command": "x", "env": {"TO": "https://hooks.example.com/services/T0123ABCD/aBcDeFgHiJkLmNoPqRsTuVwX"}`: {"aBcDeFgHiJkLmNoPqRsTuVwX"},
+		`"url": "https://h/s/0b1f6c1e-52f4-4b7e-9d0a-3c8e5a7f21d4/mcp?page=1"`:                                   {"0b1f6c1e-52f4-4b7e-9d0a-3c8e5a7f21d4"},
+		`"url": "https://h/modelcontextprotocol/my-long-server-name-v2/schema20250618final.json"`:                nil,
+
+		dsn(`postgres://h/customeranalytics2024`):    nil,
 		dsn(`postgres://u:a/b#c@h/d`):                {"a/b#c"},
 		dsn(`mongodb://u:pw@h1:1,h2:2/d`):            {"pw"},
 		dsn(`sqlserver://h?user+id=u&password=a+b`):  {"a b", "a+b"},

@@ -15,8 +15,13 @@ import (
 	"mcplug/internal/secret"
 )
 
-// minSecret is the length from which a name alone makes a value a secret.
-const minSecret = 8
+const (
+	// minSecret is the length from which a name alone makes a value a secret.
+	minSecret = 8
+	// A key in a URL's path has minPathKey characters, and unlike a hyphenated
+	// name, minKeyRun letters and digits in a row, as the end of a UUID has.
+	minPathKey, minKeyRun = 20, 12
+)
 
 // A secretSet collects the values that must never be shown.
 type secretSet map[string]bool
@@ -128,8 +133,11 @@ func (s *secretSet) within(text string) {
 			}
 		}
 	}
-	if _, rest, isURL := strings.Cut(text, "://"); isURL {
+	if scheme, rest, isURL := strings.Cut(text, "://"); isURL {
 		s.inURL(rest)
+		if scheme = strings.ToLower(scheme); strings.HasSuffix(scheme, "http") || strings.HasSuffix(scheme, "https") {
+			s.inPath(rest)
+		}
 	} else if at := max(strings.LastIndex(text, "@tcp("), strings.LastIndex(text, "@unix("), strings.LastIndex(text, "@/")); at > 0 {
 		_, password, _ := strings.Cut(text[:at], ":") // MySQL's user:password@tcp(host)/db
 		s.add(password)
@@ -161,6 +169,24 @@ func (s *secretSet) inURL(rest string) {
 		name, value, _ := strings.Cut(pair, "=")
 		if isPasswordKey(name) || len(value) >= minSecret && (name == "key" || name == "sig" || secret.LooksSecret(name)) {
 			s.escaped(value, url.QueryUnescape)
+		}
+	}
+}
+
+// inPath takes each segment that looks like a key, as in a webhook or a private MCP URL.
+func (s *secretSet) inPath(rest string) {
+	if end := strings.IndexAny(rest, "?# "); end >= 0 {
+		rest = rest[:end]
+	}
+	isHook := strings.Contains(strings.ToLower(rest), "hook")
+	for _, segment := range strings.Split(rest, "/")[1:] {
+		if len(segment) < minPathKey || !madeOf(segment, "-=:%") {
+			continue
+		}
+		words := strings.FieldsFunc(segment, func(r rune) bool { return !isLetter(r) && !isDigit(r) })
+		unbroken := slices.ContainsFunc(words, func(word string) bool { return len(word) >= minKeyRun })
+		if unbroken && strings.ContainsFunc(segment, isLetter) && (isHook || strings.ContainsFunc(segment, isDigit)) {
+			s.escaped(segment, url.PathUnescape)
 		}
 	}
 }
