@@ -40,6 +40,7 @@ type Client struct {
 	url      string            // empty on stdio
 	write    func(line string) // nil over HTTP
 	lastID   atomic.Int64
+	deaf     atomic.Bool
 	received journal[Message]
 }
 
@@ -149,6 +150,9 @@ func (c *Client) Send(text string) *Call {
 	ctx, call.disconnect = context.WithCancel(c.t.Context())
 	post := func() {
 		reply, err := c.exchange(ctx, http.MethodPost, text, nil, c.receive)
+		if m.Method() == "subscriptions/listen" {
+			c.deaf.Store(true)
+		}
 		if call.ID != "" && m.Method() != "" && ctx.Err() == nil && reply.Message().ID() != call.ID {
 			c.received.add(Message(response(call.ID, "noAnswer", Quote(fmt.Sprintf("HTTP %d, %v: %.500s", reply.Status, err, reply.Body)))))
 		}
@@ -203,6 +207,9 @@ func (c *Client) Listen(uris ...string) {
 		}
 	}
 }
+
+// Deaf reports whether the HTTP stream that [Client.Listen] opened has ended.
+func (c *Client) Deaf() bool { return c.deaf.Load() }
 
 // Received returns the messages with this method that have arrived so far; for "", the responses.
 func (c *Client) Received(method string) []Message {

@@ -117,5 +117,8 @@ func (c *Client) openStream() {
 	} else if resp.StatusCode != http.StatusOK {
 		c.t.Fatalf("GET %s: %s", c.url, resp.Status)
 	}
-	go func() { _, _ = readReply(resp, c.receive) }()
+	go func() {
+		_, _ = readReply(resp, c.receive)
+		c.deaf.Store(true)
+	}()
 }
