@@ -97,6 +97,14 @@ func FirstRow(rows driver.Rows, err error) ([]driver.Value, error) {
 			values[i] = string(b)
 		}
 	}
+	// SQL Server's driver cancels what is left unread, which can end the transaction.
+	rest := err
+	for discard := make([]driver.Value, len(values)); rest == nil; {
+		rest = rows.Next(discard)
+	}
+	if !errors.Is(rest, io.EOF) {
+		err = rest
+	}
 	return values, errors.Join(err, rows.Close())
 }
 
