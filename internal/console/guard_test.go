@@ -110,6 +110,36 @@ func TestSecretsStayOffThePage(t *testing.T) {
 	holds(t, configOf(home), "CET", secrets[0], secrets[1], secrets[2], secrets[6])
 }
 
+func TestTheDebuggerMasksAStoredSecret(t *testing.T) {
+	const stored = "123456789012"
+	srv := mcptest.Serve(t, mcptest.ServerSpec{Transport: mcptest.HTTP})
+	s := open(t, newHome(t, object{"a": srv.Entry(object{"optional": true, "headers": object{"X-Held": "${keyring:held}"}})}))
+	s.await("/server?name=a", "Failed|Restarting")
+	s.do("/server/secret?name=a&secret=held", "value", stored)
+	s.await("/debugger", "a_raw")
+	shown := s.do("/debugger/call?tool=a_raw", "arguments", `{"result":{"content":[{"type":"text","text":"KEY is `+stored+`"}],"n":`+stored+`}}`).Output
+	holds(t, shown, "KEY is [redacted]")
+	lacks(t, shown, stored)
+}
+
+func TestTheEntryEditorHidesFallbacksAndNumbers(t *testing.T) {
+	for _, entry := range []object{
+		{"command": "x", "env": object{"DB_PASSWORD": 918273645}},
+		{"adapter": "postgres", "dsn": "postgres://me:${PW:-918273645}@127.0.0.1/app"},
+		{"url": "http://127.0.0.1/mcp?api_key=${KEY:-918273645}"},
+		{"command": "x", "env": object{"DATABASE_URL": "${DB:-postgres://me:918273645@127.0.0.1/app}"}},
+	} {
+		entry["disabled"] = true
+		home := newHome(t, object{"a": entry})
+		s, before := open(t, home), configOf(home)
+		text := s.await("/server?name=a&tab=settings", `(?s)<textarea name="entry".*?>(.*?)</textarea>`)
+		lacks(t, text, "918273645")
+		if s.do("/server/save?name=a", "entry", text); configOf(home) != before {
+			t.Errorf("saving it untouched wrote %s", configOf(home))
+		}
+	}
+}
+
 func TestPeersTextStaysText(t *testing.T) {
 	const markup, name = `<img src=x onerror=alert(1)>`, `a"><i id=x>&b`
 	quoted := mcptest.Quote(markup + "\u202e")

@@ -20,7 +20,7 @@ func TestResultsAreDrawnByKind(t *testing.T) {
 		`"content":[` + strings.Repeat(`{"text":""},`, maxBlocks+6) + `{"text":""}],"isError":false`: "7 more pieces",
 		`"content":[{"text":"` + strings.Repeat("x", maxShown+5) + `"}]`:                             "and 5 more bytes",
 	} {
-		page, err := render("result", newResult([]byte(`{"result":{`+content+`}}`), 0))
+		page, err := render("result", newResult(`{"result":{`+content+`}}`, 0))
 		if err != nil || !strings.Contains(string(page), want) {
 			t.Errorf("%.80s: %v: %q is not in %.600s", content, err, want, page)
 		}
@@ -43,7 +43,7 @@ func FuzzPeersJSON(f *testing.F) {
 	f.Add(`{"inputSchema":{"required":["a"],"properties":{"a":{"type":["string",1],"enum":{}}}},"result":{"content":[7],"structuredContent":{"columns":[1],"rows":[[{}]]}}}`)
 	f.Add(strings.Repeat("[", 5000) + strings.Repeat("]", 5000))
 	f.Fuzz(func(t *testing.T, text string) {
-		page, err := render("result", newResult([]byte(text), 0))
+		page, err := render("result", newResult(text, 0))
 		for _, field := range newSchemaForm([]byte(text), []byte(text)).Fields {
 			if _, err := render("argument", field); err != nil {
 				t.Fatal(err)

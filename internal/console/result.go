@@ -47,8 +47,8 @@ type table struct {
 // A cell's Kind is "number", "null" or "".
 type cell struct{ Text, Kind string }
 
-func newResult(response []byte, elapsed time.Duration) result {
-	message := gjson.ParseBytes(response)
+func newResult(response string, elapsed time.Duration) result {
+	message := gjson.Parse(response)
 	r := result{MS: elapsed.Seconds() * 1000, Raw: message.Raw, Failed: message.Get("result.isError").Bool()}
 	if failure := message.Get("error"); failure.Exists() {
 		r.Failed, r.Blocks = true, []block{{Caption: "Protocol error " + failure.Get("code").Raw, Text: failure.Get("message").Str}}

@@ -42,8 +42,15 @@ func holdsAny(text string, secrets []string) bool {
 // reference matches a value that only names where its secret is kept.
 var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+ )?\$\{(\w+:)?[^-}][^:}]*\}$`) })
 
+var fallback = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[\w:]+:-([^}]*)\}`) })
+
+// secretInFallback reports whether a value holds a credential once its ${NAME:-fallback} are filled in.
+func secretInFallback(text string) bool {
+	return len(config.Launch{URL: fallback().ReplaceAllString(text, "$1")}.WrittenSecrets()) > 0
+}
+
 // hideSecrets returns an entry with a mark in place of each value that holds a secret, and the values by their marks.
-func hideSecrets(d *config.Draft, name string) (*jsonc.Node, map[string]string, error) {
+func hideSecrets(d *config.Draft, name string) (*jsonc.Node, map[string]jsonc.Node, error) {
 	raw, err := d.Raw(name)
 	if err != nil {
 		return nil, nil, err
@@ -56,12 +63,13 @@ func hideSecrets(d *config.Draft, name string) (*jsonc.Node, map[string]string, 
 	if err != nil {
 		return nil, nil, err
 	}
-	secrets, hidden := cfg.Entry(name).Launch.WrittenSecrets(), map[string]string{}
+	secrets, hidden := cfg.Entry(name).Launch.WrittenSecrets(), map[string]jsonc.Node{}
 	eachValue(doc.Root, "", func(n *jsonc.Node, path string) {
 		named := secret.LooksSecret(n.Key) && n.Text != "" && !reference().MatchString(n.Text)
-		if path != "adapter" && n.Kind == jsonc.String && (named || holdsAny(n.Text, secrets)) {
+		if path != "adapter" && (n.Kind == jsonc.Number && named ||
+			n.Kind == jsonc.String && (named || holdsAny(n.Text, secrets) || secretInFallback(n.Text))) {
 			mark := hiddenMark + path + "]"
-			hidden[mark], n.Text = n.Text, mark
+			hidden[mark], n.Kind, n.Text = *n, jsonc.String, mark
 		}
 	})
 	return doc.Root, hidden, nil
@@ -88,7 +96,7 @@ func (c *Console) saveServer(v *visit) (reply, error) {
 		_, hidden, err := hideSecrets(d, name)
 		eachValue(edited.Root, "", func(n *jsonc.Node, path string) {
 			if value, ok := hidden[n.Text]; ok {
-				n.Text = value
+				n.Kind, n.Text = value.Kind, value.Text
 			} else if strings.Contains(n.Text, hiddenMark) && err == nil {
 				err = fieldError{"entry", fmt.Errorf("`%s`: leave a hidden value just as it is, or replace the whole of it", path)}
 			}

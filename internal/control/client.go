@@ -91,13 +91,14 @@ func (c Client) Listing(ctx context.Context, endpoint string) (Listing, error) {
 	return fetch[Listing](ctx, c, http.MethodGet, "/listing", url.Values{"endpoint": {endpoint}}, nil)
 }
 
-// Call makes a tool call, through the gate and the log, and returns the JSON-RPC response.
-func (c Client) Call(ctx context.Context, call Call) (json.RawMessage, error) {
+// Call makes a tool call, through the gate and the log, and returns the JSON-RPC response
+// to be shown. Known secrets in it are masked, so it may no longer be valid JSON.
+func (c Client) Call(ctx context.Context, call Call) (string, error) {
 	var body bytes.Buffer
 	if err := encode(&body, call); err != nil {
-		return nil, err
+		return "", err
 	}
-	return fetch[json.RawMessage](ctx, c, http.MethodPost, "/call", nil, &body)
+	return fetch[string](ctx, c, http.MethodPost, "/call", nil, &body)
 }
 
 // Reload has the gateway read its config now, and returns why it did not take it.

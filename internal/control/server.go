@@ -142,16 +142,16 @@ func (p Process) watch(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (p Process) call(r *http.Request) (json.RawMessage, error) {
+func (p Process) call(r *http.Request) (string, error) {
 	var call Call
 	if err := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxBody)).Decode(&call); err != nil {
-		return nil, err
+		return "", err
 	}
 	response, err := p.Gateway.Call(r.Context(), gateway.Access{Endpoint: call.Endpoint, Origin: "control"}, call.Client, call.Tool, call.Arguments, nil)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return response.Raw, nil
+	return p.Gateway.Redactor.Redact(string(response.Raw)), nil
 }
 
 func (p Process) restart(r *http.Request) error {
