@@ -135,6 +135,18 @@ func TestAnOwnerInChromium(t *testing.T) {
 		b.click("nav a", "Approvals")
 	}
 
+	t.Log("a question that takes another's place cannot be answered at once")
+	client.Start("tools/call", `{"name":"shop_query","arguments":{"sql":"DELETE FROM products WHERE id = 1"}}`)
+	b.see(".question", "id = 1")
+	second := client.Start("tools/call", `{"name":"shop_query","arguments":{"sql":"DELETE FROM products WHERE id = 2"}}`)
+	b.see(".question", "id = 2")
+	b.await(`document.querySelector("#questions").getAnimations({subtree: true}).length == 0`)
+	b.await(`(addEventListener("animationend", (e) => window.held = e.animationName == "arm" && e.elapsedTime > 0.5), true)`)
+	b.click(".question button", "Don't run")
+	b.await(`window.held`)
+	b.click(".question button", "Don't run")
+	second.Wait()
+
 	t.Log("keep what was typed, and an editor's change")
 	b.do(chromedp.Navigate(b.origin + "/server?name=shop&tab=settings"))
 	b.fill("[name=entry]", `{"adapter":"sqlite","dsn":"typed.db"}`)
@@ -155,6 +167,16 @@ func TestAnOwnerInChromium(t *testing.T) {
 	b.fill(`[id="rule:deny"] input`, "DROP *\r")
 	b.see(`[id="rules:deny"] .rule`, "DROP *")
 	b.await(`document.querySelector('[id="rule:deny"] input').value == "" && !document.querySelector(".problem")`)
+
+	t.Log("a double click removes one rule, and not the one that takes its place")
+	b.fill(`[id="rule:deny"] input`, "ALTER *\r")
+	b.see(`[id="rules:deny"] .rule`, "ALTER *")
+	const remove = `[id="rules:deny"] .rule button`
+	b.click(remove, "")
+	b.await(`document.querySelectorAll('` + remove + `').length == 1`)
+	b.await(`(window.second = ` + find(remove, "") + `, second.dispatchEvent(new MouseEvent("click", {bubbles: true, detail: 2})))`)
+	b.await(`!second.ariaBusy`)
+	holds(t, configOf(home), "ALTER *")
 
 	t.Log("make an endpoint, and remove it")
 	b.do(chromedp.Navigate(b.origin + "/endpoint"))

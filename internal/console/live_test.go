@@ -34,6 +34,8 @@ func TestAClientsGatewayIsSteeredAndNoOtherStarted(t *testing.T) {
 	lacks(t, s.page("/activity?q=NEEDLE"), "row:"+held)
 	holds(t, s.page("/debugger?replay="+found), `"needle": 12345678901234567890`, `value="json" checked`)
 	holds(t, s.page(s.await("/activity?tool=echo", `href="(/activity\?from=[^"]+)"`)), "Back to live")
+	holds(t, s.page("/activity?tool=echo"), "do not follow")
+	lacks(t, s.page("/activity?server=a"), "do not follow")
 	holds(t, s.page("/activity?from=1000&to=61000"), "No request matches")
 	holds(t, s.page("/activity?since=never"), "cannot be shown")
 

@@ -11,7 +11,8 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     void visit(address);
   } else if (button instanceof HTMLElement) {
-    if (button.dataset.post) void act(button);
+    // By the second click of a pair, another row's button may have taken this place.
+    if (button.dataset.post && event.detail < 2) void act(button);
     if (button.matches("[data-copy]")) copy(button.previousElementSibling?.textContent ?? "");
     if (button.matches("#theme")) switchTheme();
     if (button.matches("[type=reset]")) discard(button.closest("form"));
