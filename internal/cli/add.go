@@ -3,17 +3,16 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
-	"mcplug/internal/config"
 	"mcplug/internal/preset"
 	"mcplug/internal/printable"
 	"mcplug/internal/secret"
-	"mcplug/internal/state"
 	"mcplug/internal/textfile"
 )
 
@@ -41,33 +40,25 @@ Example:
 			&cli.StringFlag{Name: "ssh", Usage: "reach the database through `HOST`"},
 			jsonFlag(),
 		},
-		Action: runAdd,
+		Action: located(0, math.MaxInt, runAdd),
 	}
 }
 
-func runAdd(_ context.Context, cmd *cli.Command) error {
+func runAdd(_ context.Context, cmd *cli.Command, in invocation) error {
 	request, err := addRequest(cmd)
 	if err != nil {
 		return err
 	}
-	path, err := config.Locate(cmd.String("config"))
-	if err != nil {
-		return err
-	}
-	store, err := state.Open(path)
-	if err != nil {
-		return err
-	}
-	added, err := preset.Add(path, secret.Open(store), request)
+	added, err := preset.Add(in.path, secret.Open(in.store), request)
 	if err != nil {
 		return err
 	}
 	return report(cmd, added, func() {
-		fmt.Println("added", printable.Line(added.Name), "to", path)
+		fmt.Println("added", printable.Line(added.Name), "to", in.path)
 		for _, name := range added.Stored {
 			fmt.Println("stored the secret", name)
 		}
-		printNotes(append(added.Notes, "check it with `plug ls`"))
+		printNotes(cmd, append(added.Notes, "check it with `plug ls`"))
 	})
 }
 
@@ -115,10 +106,4 @@ func pairsFlag(cmd *cli.Command, flag, separator string) (map[string]string, err
 		pairs[name] = value
 	}
 	return pairs, nil
-}
-
-func printNotes(notes []string) {
-	for _, note := range notes {
-		fmt.Fprintln(os.Stderr, "  -", printable.Line(note))
-	}
 }

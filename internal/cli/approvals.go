@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v3"
 	"golang.org/x/term"
 
+	"mcplug/internal/config"
 	"mcplug/internal/control"
 	"mcplug/internal/policy"
 	"mcplug/internal/policy/dialog"
@@ -45,7 +46,7 @@ Example:
 			&cli.BoolFlag{Name: "json", Usage: "print the waiting calls as JSON, and exit"},
 			&cli.BoolFlag{Name: "f", Usage: "with -json, keep watching, and print each call as a line"},
 		},
-		Action: runApprovals,
+		Action: located(0, 2, runApprovals),
 	}
 }
 
@@ -57,33 +58,27 @@ func answerWord(answer policy.Answer) string {
 	return string(answer)
 }
 
-func runApprovals(ctx context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, min(2*cmd.NArg(), 2), 2)
-	if err != nil {
-		return err
-	}
-	path, store, err := locateStore(cmd)
-	if err != nil {
-		return err
-	}
+func runApprovals(ctx context.Context, cmd *cli.Command, in invocation) error {
 	switch {
-	case len(args) > 0:
-		return answerByID(ctx, cmd, store, args[0], args[1])
+	case len(in.args) == 1:
+		return usagef(cmd, "missing argument: want %s", cmd.ArgsUsage)
+	case len(in.args) == 2:
+		return answerByID(ctx, cmd, in.store, in.args[0], in.args[1])
 	case cmd.Bool("json") && !cmd.Bool("f"):
-		gateways, err := control.Statuses(ctx, store)
+		gateways, err := control.Statuses(ctx, in.store)
 		if err != nil {
 			return err
 		}
 		return report(cmd, control.Waiting(gateways), nil)
 	}
 	announce := sync.OnceFunc(func() {
-		fmt.Fprintf(os.Stderr, "Watching for calls that need approval, on %s. Ctrl-C ends it.\n", path)
+		fmt.Fprintf(os.Stderr, "Watching for calls that need approval, on %s. Ctrl-C ends it.\n", in.path)
 	})
 	if onTerminal() && !cmd.Bool("json") {
-		return promptForApprovals(ctx, store, announce)
+		return promptForApprovals(ctx, in.store, announce)
 	}
 	var shown []control.Approval
-	return control.WatchAll(ctx, store, true, func(gateways []control.Running) {
+	return control.WatchAll(ctx, in.store, true, func(gateways []control.Running) {
 		announce()
 		waiting := control.Waiting(gateways)
 		for _, a := range waiting {
@@ -111,7 +106,7 @@ func printApproval(cmd *cli.Command, a control.Approval) {
 	}
 	fmt.Printf("\n%s\n\nAnswer within %s with one of:\n", a.Describe(), time.Until(a.Deadline).Round(time.Second))
 	for _, answer := range a.Answers {
-		fmt.Printf("  %-38s # %s\n", "plug approvals "+answerWord(answer)+" "+a.ID, answer.Label())
+		fmt.Printf("  %-38s # %s\n", "plug approvals "+answerWord(answer)+" "+a.ID+config.Flag(cmd.String("config")), answer.Label())
 	}
 }
 

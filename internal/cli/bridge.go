@@ -15,6 +15,7 @@ import (
 	"mcplug/internal/control"
 	"mcplug/internal/printable"
 	"mcplug/internal/socket"
+	"mcplug/internal/state"
 	"mcplug/internal/supervisor"
 	"mcplug/internal/transport"
 )
@@ -33,39 +34,32 @@ func bridgeCommand() *cli.Command {
 			&cli.StringFlag{Name: "socket", Usage: "connect to the socket at `PATH`, and start nothing", DefaultText: "the config's", TakesFile: true},
 			endpointFlag("serve"),
 		},
-		Action: runBridge,
+		Action: located(0, 0, runBridge),
 	}
 }
 
-func runBridge(ctx context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
-	}
+func runBridge(ctx context.Context, cmd *cli.Command, in invocation) error {
 	if cmd.IsSet("endpoint") && cmd.String("endpoint") == "" {
 		return usagef(cmd, "-endpoint needs a name")
 	}
-	opts, err := bridgeOptions(ctx, cmd)
+	opts, err := bridgeOptions(ctx, cmd, in.path, in.store)
 	if err != nil {
 		return err
 	}
 	// It only copies lines, and a second thread would only add wake-ups.
 	runtime.GOMAXPROCS(1)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	in, restoreIn := transport.Pollable(os.Stdin)
+	stdin, restoreIn := transport.Pollable(os.Stdin)
 	defer restoreIn()
-	out, restoreOut := transport.Pollable(os.Stdout)
+	stdout, restoreOut := transport.Pollable(os.Stdout)
 	defer restoreOut()
-	return bridge.Run(ctx, in, out, opts)
+	return bridge.Run(ctx, stdin, stdout, opts)
 }
 
-func bridgeOptions(ctx context.Context, cmd *cli.Command) (bridge.Options, error) {
+func bridgeOptions(ctx context.Context, cmd *cli.Command, path string, store *state.Store) (bridge.Options, error) {
 	opts := bridge.Options{
 		Socket: cmd.String("socket"), Endpoint: cmd.String("endpoint"), MaxMessage: bridge.MaxLine,
-		Warn: func(text string) { fmt.Fprintln(os.Stderr, "plug: warning:", printable.Line(text)) },
-	}
-	path, store, err := locateStore(cmd)
-	if err != nil {
-		return opts, err
+		Warn: func(text string) { fmt.Fprintln(os.Stderr, "plug: warning:", hint(cmd, printable.Line(text))) },
 	}
 	if opts.Socket != "" {
 		return opts, nil

@@ -42,30 +42,22 @@ func callCommand() *cli.Command {
 			"With -, the arguments come from standard input. A tool error exits with status 1.\n\n" +
 			"Example:\n  plug call files_read_text_file '{\"path\": \"README.md\"}'",
 		Flags:  []cli.Flag{endpointFlag("call through"), jsonFlag()},
-		Action: runCall,
+		Action: configured(1, 2, runCall),
 	}
 }
 
-func runCall(ctx context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 1, 2)
+func runCall(ctx context.Context, cmd *cli.Command, in invocation) error {
+	input, err := callArguments(cmd, in.cfg, in.args[1:])
 	if err != nil {
 		return err
 	}
-	cfg, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
-	input, err := callArguments(cmd, cfg, args[1:])
-	if err != nil {
-		return err
-	}
-	endpoint, err := chosenEndpoint(cmd, cfg)
+	endpoint, err := chosenEndpoint(cmd, in.cfg)
 	if err != nil {
 		return err
 	}
 	opts := daemon.Options{Endpoint: endpoint, LogLevel: slog.LevelError}
 	var asking atomic.Bool
-	if ask := dialog.Terminal(os.Stdin, os.Stderr); onTerminal() && !slices.Contains(args[1:], "-") {
+	if ask := dialog.Terminal(os.Stdin, os.Stderr); onTerminal() && !slices.Contains(in.args[1:], "-") {
 		opts.Dialog = func(ctx context.Context, q policy.Question) (policy.Answer, error) {
 			asking.Store(true)
 			defer asking.Store(false)
@@ -76,7 +68,7 @@ func runCall(ctx context.Context, cmd *cli.Command) error {
 			return answer, nil
 		}
 	}
-	d, err := daemon.ForCall(cfg, args[0], opts)
+	d, err := daemon.ForCall(in.cfg, in.args[0], opts)
 	if err != nil {
 		return err
 	}
@@ -84,7 +76,7 @@ func runCall(ctx context.Context, cmd *cli.Command) error {
 	if err := awaitServers(ctx, d.Supervisor); err != nil {
 		return err
 	}
-	response, err := d.Call(ctx, gateway.Access{Endpoint: endpoint, Origin: "cli"}, "plug call", args[0], input, func(m *wire.Message) {
+	response, err := d.Call(ctx, gateway.Access{Endpoint: endpoint, Origin: "cli"}, "plug call", in.args[0], input, func(m *wire.Message) {
 		if !asking.Load() {
 			printProgress(m)
 		}

@@ -43,12 +43,13 @@ func Main(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	err := newRoot().Run(ctx, args)
+	root := newRoot()
+	err := root.Run(ctx, args)
 	if err == nil {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(os.Stderr, "plug:", err)
+		fmt.Fprintln(os.Stderr, "plug:", hint(root, err.Error()))
 	}
 	if errors.As(err, new(usageError)) {
 		return 2
@@ -76,16 +77,4 @@ func reportUsageErrors(cmd *cli.Command) {
 	for _, sub := range cmd.Commands {
 		reportUsageErrors(sub)
 	}
-}
-
-// arguments returns the command's arguments, which must number from least to most.
-func arguments(cmd *cli.Command, least, most int) ([]string, error) {
-	args := cmd.Args().Slice()
-	switch {
-	case len(args) < least:
-		return nil, usagef(cmd, "missing argument: want %s", cmd.ArgsUsage)
-	case len(args) > most:
-		return nil, usagef(cmd, "unexpected argument %q", args[most])
-	}
-	return args, nil
 }

@@ -39,8 +39,8 @@ func runDoctor(ctx context.Context, cmd *cli.Command) error {
 	}
 	err = report(cmd, findings, func() {
 		for _, f := range findings {
-			if fmt.Printf("%-7s  %-11s  %s\n", f.Level, f.Check, printable.Line(f.Message)); f.Fix != "" {
-				fmt.Printf("%20s  %s\n", "fix:", printable.Line(f.Fix))
+			if fmt.Printf("%-7s  %-11s  %s\n", f.Level, f.Check, printable.Line(hint(cmd, f.Message))); f.Fix != "" {
+				fmt.Printf("%20s  %s\n", "fix:", printable.Line(hint(cmd, f.Fix)))
 			}
 		}
 		fmt.Printf("\n%s, %s\n", count(tally[doctor.Problem], "problem"), count(tally[doctor.Warning], "warning"))

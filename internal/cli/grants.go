@@ -11,7 +11,6 @@ import (
 
 	"mcplug/internal/auth"
 	"mcplug/internal/printable"
-	"mcplug/internal/state"
 )
 
 func init() { register(grantsCommand) }
@@ -23,36 +22,19 @@ func grantsCommand() *cli.Command {
 		Category:    groupAccess,
 		Description: "`plug token -rotate` ends every grant.\n\nExample:\n  plug grants\n  plug grants revoke k3v7q2m5xw4a",
 		Flags:       []cli.Flag{jsonFlag()},
-		Action:      withGrants(0, listGrants),
+		Action:      configured(0, 0, listGrants),
 		Commands: []*cli.Command{{
 			Name:        "revoke",
 			Usage:       "sign one client out at once",
 			ArgsUsage:   "ID",
 			Description: "Example:\n  plug grants revoke k3v7q2m5xw4a",
-			Action:      withGrants(1, revokeGrant),
+			Action:      configured(1, 1, revokeGrant),
 		}},
 	}
 }
 
-func withGrants(args int, run func(*cli.Command, *state.Store) error) cli.ActionFunc {
-	return func(_ context.Context, cmd *cli.Command) error {
-		if _, err := arguments(cmd, args, args); err != nil {
-			return err
-		}
-		cfg, err := loadConfig(cmd)
-		if err != nil {
-			return err
-		}
-		store, err := openStore(cfg)
-		if err != nil {
-			return err
-		}
-		return run(cmd, store)
-	}
-}
-
-func listGrants(cmd *cli.Command, store *state.Store) error {
-	grants, err := auth.Grants(store)
+func listGrants(_ context.Context, cmd *cli.Command, in invocation) error {
+	grants, err := auth.Grants(in.store)
 	if err != nil {
 		return err
 	}
@@ -72,8 +54,8 @@ func listGrants(cmd *cli.Command, store *state.Store) error {
 	})
 }
 
-func revokeGrant(cmd *cli.Command, store *state.Store) error {
-	grant, err := auth.Revoke(store, cmd.Args().First())
+func revokeGrant(_ context.Context, cmd *cli.Command, in invocation) error {
+	grant, err := auth.Revoke(in.store, in.args[0])
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func runImport(_ context.Context, cmd *cli.Command) error {
 		Notes   []string          `json:"notes,omitempty"`
 	}{From: source.From, Notes: source.Notes}
 	if len(source.Servers) == 0 {
-		printNotes(source.Notes)
+		printNotes(cmd, source.Notes)
 		return fmt.Errorf("%s lists no MCP servers", source.From)
 	}
 	add := func(d *config.Draft) (err error) {
@@ -86,11 +86,11 @@ func runImport(_ context.Context, cmd *cli.Command) error {
 	return report(cmd, result, func() {
 		for _, o := range result.Servers {
 			fmt.Println(printable.Line(o.Describe(cmd.Bool("dry-run"))))
-			printNotes(o.Notes)
+			printNotes(cmd, o.Notes)
 		}
-		printNotes(result.Notes)
+		printNotes(cmd, result.Notes)
 		if !cmd.Bool("dry-run") && slices.ContainsFunc(result.Servers, func(o clients.Outcome) bool { return o.Added }) {
-			fmt.Fprintln(os.Stderr, "Next: check them with `plug ls`, then `plug install CLIENT -replace`.")
+			fmt.Fprintln(os.Stderr, hint(cmd, "Next: check them with `plug ls`, then `plug install CLIENT -replace`."))
 		}
 	})
 }

@@ -49,7 +49,7 @@ func initCommand() *cli.Command {
 					return
 				}
 				fmt.Println("wrote", path)
-				fmt.Fprintln(os.Stderr, "Next: `plug add` or `plug import` some servers, then `plug ls`.")
+				fmt.Fprintln(os.Stderr, config.Hint(path, "Next: `plug add` or `plug import` some servers, then `plug ls`."))
 			})
 		},
 	}

@@ -11,7 +11,6 @@ import (
 
 	"mcplug/internal/clients"
 	"mcplug/internal/printable"
-	"mcplug/internal/state"
 )
 
 func init() {
@@ -40,26 +39,24 @@ Example:
 			&cli.BoolFlag{Name: "shared", Usage: "share one gateway with other clients, through the bridge"},
 			&cli.BoolFlag{Name: "no-probe", Usage: "do not start the servers first"},
 		),
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			client, store, opts, err := clientOptions(cmd)
-			if err != nil {
-				return err
-			}
-			cfg, err := loadConfig(cmd)
-			if err != nil {
-				return err
-			}
-			opts.Replace, opts.Shared, opts.NoProbe = cmd.Bool("replace"), cmd.Bool("shared"), cmd.Bool("no-probe")
-			if !opts.NoProbe && len(cfg.Enabled()) > 0 {
-				fmt.Fprintf(os.Stderr, "Starting the servers as %s would...\n", client.Title)
-			}
-			change, err := client.Install(ctx, cfg, store, opts)
-			if err != nil {
-				return err
-			}
-			return reportChange(cmd, client, change, "installed", "removed", "plug is already installed in")
-		},
+		Action: configured(1, 1, runInstall),
 	}
+}
+
+func runInstall(ctx context.Context, cmd *cli.Command, in invocation) error {
+	client, opts, err := clientOptions(cmd, in)
+	if err != nil {
+		return err
+	}
+	opts.Replace, opts.Shared, opts.NoProbe = cmd.Bool("replace"), cmd.Bool("shared"), cmd.Bool("no-probe")
+	if !opts.NoProbe && len(in.cfg.Enabled()) > 0 {
+		fmt.Fprintf(os.Stderr, "Starting the servers as %s would...\n", client.Title)
+	}
+	change, err := client.Install(ctx, in.cfg, in.store, opts)
+	if err != nil {
+		return err
+	}
+	return reportChange(cmd, client, change, "installed", "removed", "plug is already installed in")
 }
 
 func uninstallCommand() *cli.Command {
@@ -70,18 +67,20 @@ func uninstallCommand() *cli.Command {
 		ArgsUsage:   "CLIENT",
 		Description: "Example:\n  plug uninstall cursor",
 		Flags:       clientFlags(),
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			client, store, opts, err := clientOptions(cmd)
-			if err != nil {
-				return err
-			}
-			change, err := client.Uninstall(ctx, store, opts)
-			if err != nil {
-				return err
-			}
-			return reportChange(cmd, client, change, "removed", "put back", "plug is not installed in")
-		},
+		Action:      located(1, 1, runUninstall),
 	}
+}
+
+func runUninstall(ctx context.Context, cmd *cli.Command, in invocation) error {
+	client, opts, err := clientOptions(cmd, in)
+	if err != nil {
+		return err
+	}
+	change, err := client.Uninstall(ctx, in.store, opts)
+	if err != nil {
+		return err
+	}
+	return reportChange(cmd, client, change, "removed", "put back", "plug is not installed in")
 }
 
 func clientFlags() []cli.Flag {
@@ -93,24 +92,13 @@ func clientFlags() []cli.Flag {
 	}
 }
 
-// clientOptions does not load the config, so that uninstall works when it is broken.
-func clientOptions(cmd *cli.Command) (client clients.Client, store *state.Store, opts clients.Options, err error) {
-	args, err := arguments(cmd, 1, 1)
-	if err != nil {
-		return client, nil, opts, err
+func clientOptions(cmd *cli.Command, in invocation) (client clients.Client, opts clients.Options, err error) {
+	if client, err = clients.Find(in.args[0]); err != nil {
+		return client, opts, usagef(cmd, "%w", err)
 	}
-	if client, err = clients.Find(args[0]); err != nil {
-		return client, nil, opts, usagef(cmd, "%w", err)
-	}
-	path, store, err := locateStore(cmd)
-	if err != nil {
-		return client, nil, opts, err
-	}
-	if opts.Target, err = clients.NewTarget(path); err != nil {
-		return client, nil, opts, err
-	}
+	opts.Target, err = clients.NewTarget(in.path)
 	opts.Endpoint, opts.Project, opts.DryRun = cmd.String("endpoint"), projectDir(cmd), cmd.Bool("dry-run")
-	return client, store, opts, nil
+	return client, opts, err
 }
 
 func reportChange(cmd *cli.Command, client clients.Client, change *clients.Change, did, moved, unchanged string) error {
@@ -133,6 +121,6 @@ func reportChange(cmd *cli.Command, client clients.Client, change *clients.Chang
 			}
 			notes = append(notes, "restart "+client.Title+" for this to take effect")
 		}
-		printNotes(notes)
+		printNotes(cmd, notes)
 	})
 }

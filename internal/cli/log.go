@@ -41,26 +41,22 @@ func logCommand() *cli.Command {
 			&cli.BoolFlag{Name: "f", Aliases: []string{"follow"}, Usage: "go on printing rows as they start and end", Local: true},
 			&cli.BoolFlag{Name: "json", Usage: "print JSON, one row a line, with bodies", Local: true},
 		},
-		Action: showLog,
+		Action: located(0, 1, showLog),
 		Commands: []*cli.Command{{
 			Name:        "purge",
 			Usage:       "delete the rows of every config, or with -config those of one",
 			Description: "Example:\n  plug log purge",
-			Action:      purgeLog,
+			Action:      located(0, 0, purgeLog),
 		}},
 	}
 }
 
 // openLog also returns the path of the config that -config names, if it is given.
-func openLog(cmd *cli.Command) (reader *activity.Reader, configPath string, err error) {
-	store, err := sharedStore(cmd)
-	if err == nil && cmd.String("config") != "" {
-		configPath, err = config.Locate(cmd.String("config"))
+func openLog(cmd *cli.Command, in invocation) (reader *activity.Reader, configPath string, err error) {
+	if cmd.String("config") != "" {
+		configPath = in.path
 	}
-	if err != nil {
-		return nil, "", err
-	}
-	reader, err = activity.OpenReader(store.Shared(activity.FileName))
+	reader, err = activity.OpenReader(in.store.Shared(activity.FileName))
 	return reader, configPath, err
 }
 
@@ -84,22 +80,18 @@ func logFilter(cmd *cli.Command) (f activity.Filter, err error) {
 // maxLogRows bounds what is held to be printed oldest first.
 const maxLogRows = 1_000_000
 
-func showLog(ctx context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 0, 1)
-	if err != nil {
-		return err
-	}
+func showLog(ctx context.Context, cmd *cli.Command, in invocation) error {
 	filter, err := logFilter(cmd)
 	if err != nil {
 		return usagef(cmd, "%w", err)
 	}
-	reader, configPath, err := openLog(cmd)
+	reader, configPath, err := openLog(cmd, in)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	if len(args) == 1 {
-		return showRecord(cmd, reader, args[0])
+	if len(in.args) == 1 {
+		return showRecord(cmd, reader, in.args[0])
 	}
 	filter.Config = configPath
 	follower, err := reader.Follow(filter)
@@ -119,7 +111,7 @@ func showLog(ctx context.Context, cmd *cli.Command) error {
 	}
 	if len(page.Records) == 0 && !cmd.Bool("f") {
 		fmt.Fprintln(os.Stderr, "No requests match.")
-		printNotes(unknownNames(reader, filter))
+		printNotes(cmd, unknownNames(reader, filter))
 	}
 	for cmd.Bool("f") {
 		records, err := follower.Next(ctx)
@@ -213,17 +205,14 @@ func showRecord(cmd *cli.Command, reader *activity.Reader, arg string) error {
 	})
 }
 
-func purgeLog(_ context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
-	}
+func purgeLog(_ context.Context, cmd *cli.Command, in invocation) error {
 	// A filter that was passed over would delete more than was meant.
 	for _, flag := range cmd.Lineage()[1].Flags {
 		if flag.IsSet() {
 			return usagef(cmd, "purge takes no -%s; it deletes every row, or with -config those of one config", flag.Names()[0])
 		}
 	}
-	reader, configPath, err := openLog(cmd)
+	reader, configPath, err := openLog(cmd, in)
 	if err != nil {
 		return err
 	}

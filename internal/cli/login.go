@@ -25,25 +25,13 @@ func loginCommand() *cli.Command {
 		Description: "A running gateway takes the sign-in up by itself. On a machine with no browser,\n" +
 			"open the link anywhere and paste the address that it leads to.\n\nExample:\n  plug login linear",
 		Flags:  []cli.Flag{noOpenFlag()},
-		Action: runLogin,
+		Action: configured(1, 1, runLogin),
 	}
 }
 
-func runLogin(ctx context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 1, 1)
-	if err != nil {
-		return err
-	}
-	cfg, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
-	store, err := openStore(cfg)
-	if err != nil {
-		return err
-	}
-	name, vault := args[0], secret.Open(store)
-	flow, err := login.Begin(ctx, cfg, store, vault, name)
+func runLogin(ctx context.Context, cmd *cli.Command, in invocation) error {
+	name, vault := in.args[0], secret.Open(in.store)
+	flow, err := login.Begin(ctx, in.cfg, in.store, vault, name)
 	if err != nil {
 		return err
 	}

@@ -31,23 +31,16 @@ func lsCommand() *cli.Command {
 		Description: "It opens no listener, and exits with status 1 if a required server fails.\n\n" +
 			"Example:\n  plug ls\n  plug ls -endpoint research -json",
 		Flags:  []cli.Flag{endpointFlag("list"), jsonFlag()},
-		Action: runLs,
+		Action: configured(0, 0, runLs),
 	}
 }
 
-func runLs(ctx context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
-	}
-	cfg, err := loadConfig(cmd)
+func runLs(ctx context.Context, cmd *cli.Command, in invocation) error {
+	endpoint, err := chosenEndpoint(cmd, in.cfg)
 	if err != nil {
 		return err
 	}
-	endpoint, err := chosenEndpoint(cmd, cfg)
-	if err != nil {
-		return err
-	}
-	d, err := daemon.Probe(cfg, daemon.Options{Endpoint: endpoint, LogLevel: slog.LevelError})
+	d, err := daemon.Probe(in.cfg, daemon.Options{Endpoint: endpoint, LogLevel: slog.LevelError})
 	if err != nil {
 		return err
 	}
@@ -59,7 +52,7 @@ func runLs(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := report(cmd, listing, func() { printListing(cfg, listing, endpoint == "") }); err != nil {
+	if err := report(cmd, listing, func() { printListing(cmd, in.cfg, listing, endpoint == "") }); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(listing.Servers, func(s control.ListedServer) bool { return broken(s.State) && !s.Optional }) {
@@ -95,31 +88,31 @@ func awaitServers(ctx context.Context, servers *supervisor.Supervisor) error {
 	}
 }
 
-func printListing(cfg *config.Config, listing control.Listing, whole bool) {
+func printListing(cmd *cli.Command, cfg *config.Config, listing control.Listing, whole bool) {
 	if len(cfg.Entries) == 0 {
-		fmt.Printf("There are no servers in %s.\nAdd one with `plug add`, or bring yours with `plug import claude-desktop`.\n", cfg.Path)
+		fmt.Printf("There are no servers in %s.\n%s\n", cfg.Path, hint(cmd, "Add one with `plug add`, or bring yours with `plug import claude-desktop`."))
 		return
 	}
 	running, tools := 0, 0
 	for _, server := range listing.Servers {
-		printServer(server)
+		printServer(cmd, server)
 		if tools += server.ToolCount; server.State == supervisor.Running {
 			running++
 		}
 	}
 	for _, entry := range cfg.Entries {
 		if entry.Disabled && whole {
-			fmt.Printf("%s: disabled; `plug enable %[1]s` turns it on\n\n", printable.Line(entry.Name))
+			fmt.Print(hint(cmd, fmt.Sprintf("%s: disabled; `plug enable %[1]s` turns it on\n\n", printable.Line(entry.Name))))
 		}
 	}
 	fmt.Printf("%d of %s running, %s, about %s\n", running, count(len(listing.Servers), "server"), count(tools, "tool"), count(listing.Tokens, "token"))
 }
 
-func printServer(s control.ListedServer) {
+func printServer(cmd *cli.Command, s control.ListedServer) {
 	defer fmt.Println()
 	name := printable.Line(s.Name)
 	if s.State != supervisor.Running {
-		fmt.Printf("%s: %s\n  %s\n", name, s.State, printable.Line(s.Error))
+		fmt.Printf("%s: %s\n  %s\n", name, s.State, printable.Line(hint(cmd, s.Error)))
 		printStderr(os.Stdout, s.Status)
 		if broken(s.State) && s.Optional {
 			fmt.Println("  It is optional, so the gateway runs without it and keeps trying.")
@@ -138,7 +131,7 @@ func printServer(s control.ListedServer) {
 	fmt.Printf("%s: %s, about %s\n", name, strings.Join(facts, ", "), count(s.Tokens, "token"))
 	printTools(s.Tools)
 	for _, warning := range s.Warnings {
-		fmt.Println("  warning:", printable.Line(warning))
+		fmt.Println("  warning:", printable.Line(hint(cmd, warning)))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"mcplug/internal/config"
 	"mcplug/internal/printable"
 	"mcplug/internal/supervisor"
 )
@@ -46,5 +47,14 @@ func clip(line string, width int) string {
 func printStderr(w io.Writer, server supervisor.Status) {
 	for _, line := range server.LastLines() {
 		fmt.Fprintln(w, "  |", printable.Text(line))
+	}
+}
+
+// hint gives the commands that text suggests the -config that this one has.
+func hint(cmd *cli.Command, text string) string { return config.Hint(cmd.String("config"), text) }
+
+func printNotes(cmd *cli.Command, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(os.Stderr, "  -", printable.Line(hint(cmd, note)))
 	}
 }

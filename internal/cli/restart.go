@@ -28,7 +28,7 @@ func restartCommand() *cli.Command {
 		Description: "The server's variables, files and secrets are read again, and calls in flight finish.\n" +
 			"It waits for the start, and exits with status 1 if that fails.\n\nExample:\n  plug restart github",
 		Flags:  []cli.Flag{jsonFlag()},
-		Action: runRestart,
+		Action: located(1, 1, runRestart),
 	}
 }
 
@@ -39,37 +39,29 @@ type restarted struct {
 	gateway string
 }
 
-func runRestart(ctx context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 1, 1)
-	if err != nil {
-		return err
-	}
-	path, store, err := locateStore(cmd)
-	if err != nil {
-		return err
-	}
-	gateways, err := control.Statuses(ctx, store)
+func runRestart(ctx context.Context, cmd *cli.Command, in invocation) error {
+	gateways, err := control.Statuses(ctx, in.store)
 	if err != nil {
 		return err
 	}
 	gateways = slices.DeleteFunc(gateways, func(g control.Running) bool { return g.Command != "" })
 	if len(gateways) == 0 {
-		return fmt.Errorf("no gateway is running on %s.\n%s", path, startAdvice)
+		return fmt.Errorf("no gateway is running on %s.\n%s", in.path, startAdvice)
 	}
 	outcomes, failures := make([]restarted, len(gateways)), make([]error, len(gateways))
 	var restarting sync.WaitGroup
 	for i, g := range gateways {
-		restarting.Go(func() { outcomes[i], failures[i] = restartIn(ctx, g, args[0]) })
+		restarting.Go(func() { outcomes[i], failures[i] = restartIn(ctx, g, in.args[0]) })
 	}
 	restarting.Wait()
 	outcomes = slices.DeleteFunc(outcomes, func(r restarted) bool { return r.Name == "" })
 	if err = errors.Join(failures...); len(outcomes) == 0 {
-		return cmp.Or(err, noSuchServer(gateways, args[0]))
+		return cmp.Or(err, noSuchServer(gateways, in.args[0]))
 	}
 	if slices.ContainsFunc(outcomes, func(r restarted) bool { return !up(r.State) }) {
 		err = cmp.Or(err, errReported)
 	}
-	return cmp.Or(report(cmd, outcomes, func() { printRestarts(outcomes) }), err)
+	return cmp.Or(report(cmd, outcomes, func() { printRestarts(cmd, outcomes) }), err)
 }
 
 // restartIn returns the zero outcome for a gateway that has no such server.
@@ -102,12 +94,12 @@ func noSuchServer(gateways []control.Running, name string) error {
 	return fmt.Errorf("no gateway runs a server named %q%s", name, cmp.Or(config.Suggest(name, names), "; `plug status` lists them"))
 }
 
-func printRestarts(outcomes []restarted) {
+func printRestarts(cmd *cli.Command, outcomes []restarted) {
 	for _, r := range outcomes {
 		if name := printable.Line(r.Name); up(r.State) {
 			fmt.Printf("%s restarted in %s: %s, started in %s\n", name, r.gateway, count(r.ToolCount, "tool"), time.Duration(r.StartMS)*time.Millisecond)
 		} else {
-			fmt.Printf("%s did not come back in %s: %s\n", name, r.gateway, printable.Line(r.Error))
+			fmt.Printf("%s did not come back in %s: %s\n", name, r.gateway, printable.Line(hint(cmd, r.Error)))
 			printStderr(os.Stdout, r.Status)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -13,9 +14,7 @@ import (
 	"github.com/urfave/cli/v3"
 	"golang.org/x/term"
 
-	"mcplug/internal/config"
 	"mcplug/internal/secret"
-	"mcplug/internal/state"
 	"mcplug/internal/textfile"
 )
 
@@ -35,54 +34,36 @@ func secretCommand() *cli.Command {
 			Usage:       "store a value, read from a prompt or stdin",
 			ArgsUsage:   "NAME",
 			Description: "Example:\n  gh auth token | plug secret set github",
-			Action:      setSecret,
+			Action:      located(1, math.MaxInt, setSecret),
 		}, {
 			Name:        "rm",
 			Usage:       "delete a value",
 			ArgsUsage:   "NAME",
 			Description: "Example:\n  plug secret rm github",
-			Action:      removeSecret,
+			Action:      located(1, 1, removeSecret),
 		}, {
 			Name:        "ls",
 			Usage:       "list the names, never the values",
 			Description: "Example:\n  plug secret ls -json",
 			Flags:       []cli.Flag{jsonFlag()},
-			Action:      listSecrets,
+			Action:      located(0, 0, listSecrets),
 		}},
 	}
 }
 
-// sharedStore opens the state directory without reading the config, so that
-// what every config shares stays within reach while one is broken.
-func sharedStore(cmd *cli.Command) (*state.Store, error) {
-	path, err := config.Locate(cmd.String("config"))
-	if err != nil {
-		return nil, err
-	}
-	return state.Open(path)
-}
-
-func setSecret(ctx context.Context, cmd *cli.Command) error {
-	if cmd.NArg() > 1 { // not left to arguments, which would print the value
+func setSecret(ctx context.Context, cmd *cli.Command, in invocation) error {
+	if len(in.args) > 1 { // not left to located, which would print the value
 		return usagef(cmd, "give the value at the prompt or on stdin: an argument shows in ps and in the shell's history")
 	}
-	args, err := arguments(cmd, 1, 1)
-	if err != nil {
-		return err
-	}
-	name := args[0]
+	name := in.args[0]
 	if err := secret.CheckName(name); err != nil {
 		return usagef(cmd, "%w", err)
-	}
-	store, err := sharedStore(cmd)
-	if err != nil {
-		return err
 	}
 	value, err := readSecret(ctx, name)
 	if err != nil {
 		return err
 	}
-	vault := secret.Open(store)
+	vault := secret.Open(in.store)
 	place, err := vault.Set(name, value)
 	if err != nil {
 		return err
@@ -156,31 +137,16 @@ func readHidden(in io.Reader) (string, error) {
 	return string(line), nil // which the vault refuses
 }
 
-func removeSecret(_ context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 1, 1)
-	if err != nil {
+func removeSecret(_ context.Context, _ *cli.Command, in invocation) error {
+	if err := secret.Open(in.store).Delete(in.args[0]); err != nil {
 		return err
 	}
-	store, err := sharedStore(cmd)
-	if err != nil {
-		return err
-	}
-	if err := secret.Open(store).Delete(args[0]); err != nil {
-		return err
-	}
-	fmt.Fprintf(os.Stderr, "Removed %s.\n", args[0])
+	fmt.Fprintf(os.Stderr, "Removed %s.\n", in.args[0])
 	return nil
 }
 
-func listSecrets(_ context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
-	}
-	store, err := sharedStore(cmd)
-	if err != nil {
-		return err
-	}
-	items, err := secret.Open(store).List()
+func listSecrets(_ context.Context, cmd *cli.Command, in invocation) error {
+	items, err := secret.Open(in.store).List()
 	if err != nil {
 		return err
 	}

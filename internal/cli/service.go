@@ -38,36 +38,26 @@ func serviceCommand() *cli.Command {
 				&cli.BoolFlag{Name: "dry-run", Usage: "print the file, and write nothing"},
 				jsonFlag(),
 			},
-			Action: installService,
+			Action: configured(0, 0, installService),
 		}, {
 			Name:        "uninstall",
 			Usage:       "stop the service and remove it",
 			Description: "Example:\n  plug service uninstall",
 			Flags:       []cli.Flag{jsonFlag()},
-			Action:      uninstallService,
+			Action:      located(0, 0, uninstallService),
 		}},
 	}
 }
 
-func installService(ctx context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
+func installService(ctx context.Context, cmd *cli.Command, in invocation) error {
+	if in.cfg.Embedded {
+		return fmt.Errorf("there is no config at %s; run `plug init`, `plug add` or `plug import` first", in.path)
 	}
-	cfg, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	} else if cfg.Embedded {
-		return fmt.Errorf("there is no config at %s; run `plug init`, `plug add` or `plug import` first", cfg.Path)
-	}
-	store, err := openStore(cfg)
+	s, err := service.For(runtime.GOOS, in.path, in.store)
 	if err != nil {
 		return err
 	}
-	s, err := service.For(runtime.GOOS, cfg.Path, store)
-	if err != nil {
-		return err
-	}
-	spec, err := serviceSpec(cmd, cfg)
+	spec, err := serviceSpec(cmd, in.cfg)
 	if err != nil {
 		return err
 	}
@@ -75,11 +65,11 @@ func installService(ctx context.Context, cmd *cli.Command) error {
 		*service.Service
 		Text  string   `json:"text,omitempty"`
 		Notes []string `json:"notes,omitempty"`
-	}{Service: s, Notes: missingVariables(cfg, spec)}
+	}{Service: s, Notes: missingVariables(in.cfg, spec)}
 	if cmd.Bool("dry-run") {
 		result.Text, err = s.Text(spec)
 	} else {
-		gateways, _ := control.Statuses(ctx, store)
+		gateways, _ := control.Statuses(ctx, in.store)
 		for _, g := range gateways {
 			if g.Socket != "" && !s.Installed() {
 				result.Notes = append(result.Notes, fmt.Sprintf("%s is in its way; end that process and install again at once, and its bridges move over", gatewayName(g)))
@@ -98,7 +88,7 @@ func installService(ctx context.Context, cmd *cli.Command) error {
 				result.Notes = append(result.Notes, "for its log, see "+s.Log)
 			}
 		}
-		printNotes(result.Notes)
+		printNotes(cmd, result.Notes)
 	})
 }
 
@@ -142,15 +132,8 @@ func missingVariables(cfg *config.Config, spec service.Spec) (notes []string) {
 	return notes
 }
 
-func uninstallService(ctx context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
-	}
-	path, store, err := locateStore(cmd)
-	if err != nil {
-		return err
-	}
-	s, err := service.For(runtime.GOOS, path, store)
+func uninstallService(ctx context.Context, cmd *cli.Command, in invocation) error {
+	s, err := service.For(runtime.GOOS, in.path, in.store)
 	if err != nil {
 		return err
 	}
@@ -159,7 +142,7 @@ func uninstallService(ctx context.Context, cmd *cli.Command) error {
 		Removed bool `json:"removed"`
 	}{s, s.Installed()}
 	if !result.Removed {
-		return report(cmd, result, func() { fmt.Println("no service is installed for", path) })
+		return report(cmd, result, func() { fmt.Println("no service is installed for", in.path) })
 	}
 	if err := s.Uninstall(ctx); err != nil {
 		return err

@@ -28,34 +28,27 @@ func statusCommand() *cli.Command {
 		Category:    groupRunning,
 		Description: "It finds every gateway on the config, whoever started it, and starts none.\n\nExample:\n  plug status -json",
 		Flags:       []cli.Flag{jsonFlag()},
-		Action:      runStatus,
+		Action:      located(0, 0, runStatus),
 	}
 }
 
-func runStatus(ctx context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
-	}
-	path, store, err := locateStore(cmd)
-	if err != nil {
-		return err
-	}
-	gateways, err := control.Statuses(ctx, store)
+func runStatus(ctx context.Context, cmd *cli.Command, in invocation) error {
+	gateways, err := control.Statuses(ctx, in.store)
 	if err != nil {
 		return err
 	}
 	result := struct {
 		Config   string            `json:"config"`
 		Gateways []control.Running `json:"gateways"`
-	}{path, gateways}
+	}{in.path, gateways}
 	return report(cmd, result, func() {
 		if len(gateways) == 0 {
-			fmt.Printf("No gateway is running on %s.\n%s\n", path, startAdvice)
+			fmt.Printf("No gateway is running on %s.\n%s\n", in.path, hint(cmd, startAdvice))
 			return
 		}
-		fmt.Printf("%s on %s\n", count(len(gateways), "gateway"), path)
+		fmt.Printf("%s on %s\n", count(len(gateways), "gateway"), in.path)
 		for _, g := range gateways {
-			printGateway(g)
+			printGateway(cmd, g)
 		}
 	})
 }
@@ -83,7 +76,7 @@ func gatewayName(g control.Running) string {
 	return fmt.Sprintf("gateway %d (%s)", g.PID, kind)
 }
 
-func printGateway(g control.Running) {
+func printGateway(cmd *cli.Command, g control.Running) {
 	if g.Silent {
 		fmt.Printf("\ngateway %d does not answer; it may be suspended, so resume or end that process\n", g.PID)
 		return
@@ -94,12 +87,12 @@ func printGateway(g control.Running) {
 			fmt.Printf("  %-10s  %s\n", place[0], place[1])
 		}
 	}
-	printTroubles(g)
+	printTroubles(cmd, g)
 
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	if len(g.Servers) == 0 {
-		fmt.Fprintln(table, "\n  It has no servers; add one with `plug add`.")
+		fmt.Fprintln(table, hint(cmd, "\n  It has no servers; add one with `plug add`."))
 	} else {
 		fmt.Fprintln(table, "\n  SERVER\tSTATE\tFOR\tTOOLS\tRESTARTS\tLAST ERROR")
 	}
@@ -108,7 +101,7 @@ func printGateway(g control.Running) {
 		if s.Isolated > 0 {
 			state += fmt.Sprintf(", %d isolated", s.Isolated)
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%d\t%d\t%s\n", printable.Line(s.Name), state, age(s.Since), s.ToolCount, s.Restarts, cell(s.Error))
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%d\t%d\t%s\n", printable.Line(s.Name), state, age(s.Since), s.ToolCount, s.Restarts, cell(hint(cmd, s.Error)))
 	}
 	_ = table.Flush()
 	for _, s := range g.Servers {
@@ -117,7 +110,7 @@ func printGateway(g control.Running) {
 			printStderr(os.Stdout, s.Status)
 		}
 		for _, warning := range s.Warnings {
-			fmt.Printf("  warning: %s: %s\n", printable.Line(s.Name), printable.Line(warning))
+			fmt.Printf("  warning: %s: %s\n", printable.Line(s.Name), printable.Line(hint(cmd, warning)))
 		}
 	}
 
@@ -138,7 +131,7 @@ func printGateway(g control.Running) {
 func cell(text string) string { return cmp.Or(printable.Line(text), "-") }
 
 // printTroubles prints what the owner has to act on.
-func printTroubles(g control.Running) {
+func printTroubles(cmd *cli.Command, g control.Running) {
 	if g.ConfigError != "" {
 		fmt.Println("  ! The config is broken, so the last good one stays in force:")
 		for line := range strings.SplitSeq(g.ConfigError, "\n") {
@@ -152,10 +145,10 @@ func printTroubles(g control.Running) {
 		fmt.Printf("  ! It is plug %s, and this is %s; restart it to change that.\n", g.Version, build.Version)
 	}
 	if g.LostRows > 0 {
-		fmt.Printf("  ! The activity log has lost %s; `plug doctor` looks for the cause.\n", count(int(g.LostRows), "row"))
+		fmt.Printf("  ! The activity log has lost %s; %s looks for the cause.\n", count(int(g.LostRows), "row"), hint(cmd, "`plug doctor`"))
 	}
 	for _, q := range g.Approvals {
-		fmt.Printf("  ! Call %s to %s (%s) waits for approval; run `plug approvals`.\n", q.ID, printable.Line(q.Tool), printable.Line(q.Server))
+		fmt.Printf("  ! Call %s to %s (%s) waits for approval; run %s.\n", q.ID, printable.Line(q.Tool), printable.Line(q.Server), hint(cmd, "`plug approvals`"))
 	}
 }
 

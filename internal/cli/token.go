@@ -25,29 +25,18 @@ func tokenCommand() *cli.Command {
 			&cli.BoolFlag{Name: "rotate", Usage: "replace the token at once, and end the sign-ins that it could have allowed"},
 			jsonFlag(),
 		},
-		Action: runToken,
+		Action: configured(0, 1, runToken),
 	}
 }
 
-func runToken(_ context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 0, 1)
-	if err != nil {
-		return err
-	}
-	cfg, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
+func runToken(_ context.Context, cmd *cli.Command, in invocation) error {
 	var endpoint string
-	if len(args) == 0 {
-		err = auth.UsesGeneratedToken(cfg.Server)
+	var err error
+	if len(in.args) == 0 {
+		err = auth.UsesGeneratedToken(in.cfg.Server)
 	} else {
-		endpoint, err = args[0], auth.CheckEndpoint(cfg, args[0])
+		endpoint, err = in.args[0], auth.CheckEndpoint(in.cfg, in.args[0])
 	}
-	if err != nil {
-		return err
-	}
-	store, err := openStore(cfg)
 	if err != nil {
 		return err
 	}
@@ -55,7 +44,7 @@ func runToken(_ context.Context, cmd *cli.Command) error {
 	if cmd.Bool("rotate") {
 		get = auth.RotateToken
 	}
-	token, err := get(store, endpoint)
+	token, err := get(in.store, endpoint)
 	if err != nil {
 		return err
 	}
@@ -63,10 +52,10 @@ func runToken(_ context.Context, cmd *cli.Command) error {
 		fmt.Fprintln(os.Stderr, "The old token no longer works, and clients that signed in must do so again.")
 	}
 	switch {
-	case cfg.Server.Public():
+	case in.cfg.Server.Public():
 	case endpoint != "":
 		fmt.Fprintln(os.Stderr, "Nothing asks for this token until the gateway is public: locally, a private URL is the whole credential.")
-	case auth.Open(cfg.Server):
+	case auth.Open(in.cfg.Server):
 		fmt.Fprintln(os.Stderr, `Nothing asks for this token until the gateway is public, or the config has "server": {"auth": {"mode": "bearer"}}.`)
 	}
 	return report(cmd, map[string]string{"token": token}, func() { fmt.Println(token) })

@@ -30,28 +30,16 @@ func trustCommand() *cli.Command {
 			&cli.StringFlag{Name: "digest", Usage: "accept only the changes for which -json gave this `DIGEST`"},
 			jsonFlag(),
 		},
-		Action: trust,
+		Action: configured(1, 1, trust),
 	}
 }
 
-func trust(ctx context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 1, 1)
-	if err != nil {
-		return err
+func trust(ctx context.Context, cmd *cli.Command, in invocation) error {
+	if in.cfg.Entry(in.args[0]) == nil {
+		return fmt.Errorf("%s has no server named %q; `plug ls` lists them", in.path, in.args[0])
 	}
-	cfg, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
-	if cfg.Entry(args[0]) == nil {
-		return fmt.Errorf("%s has no server named %q; `plug ls` lists them", cfg.Path, args[0])
-	}
-	store, err := openStore(cfg)
-	if err != nil {
-		return err
-	}
-	pins := pin.Open(store)
-	review, err := pins.Review(args[0])
+	pins := pin.Open(in.store)
+	review, err := pins.Review(in.args[0])
 	if errors.Is(err, pin.ErrUnseen) {
 		return fmt.Errorf("%w; run `plug ls`, and those that it finds are trusted", err)
 	} else if err != nil {

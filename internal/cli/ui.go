@@ -20,19 +20,12 @@ func uiCommand() *cli.Command {
 		Description: "The console shows every gateway on the config, and starts the shared one if none runs.\n" +
 			"Its link works once.\n\nExample:\n  plug ui",
 		Flags:  []cli.Flag{noOpenFlag()},
-		Action: runUI,
+		Action: configured(0, 0, runUI),
 	}
 }
 
-func runUI(ctx context.Context, cmd *cli.Command) error {
-	if _, err := arguments(cmd, 0, 0); err != nil {
-		return err
-	}
-	cfg, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
-	c, err := console.Listen(cfg)
+func runUI(ctx context.Context, cmd *cli.Command, in invocation) error {
+	c, err := console.Listen(in.cfg)
 	if err != nil {
 		return err
 	}

@@ -25,32 +25,20 @@ func urlCommand() *cli.Command {
 			&cli.BoolFlag{Name: "rotate", Usage: "replace the URL at once, and end the sign-ins made for it"},
 			jsonFlag(),
 		},
-		Action: runURL,
+		Action: configured(1, 1, runURL),
 	}
 }
 
-func runURL(_ context.Context, cmd *cli.Command) error {
-	args, err := arguments(cmd, 1, 1)
-	if err != nil {
-		return err
-	}
-	cfg, err := loadConfig(cmd)
-	if err != nil {
-		return err
-	}
-	name := args[0]
-	if err := auth.CheckEndpoint(cfg, name); err != nil {
-		return err
-	}
-	store, err := openStore(cfg)
-	if err != nil {
+func runURL(_ context.Context, cmd *cli.Command, in invocation) error {
+	name := in.args[0]
+	if err := auth.CheckEndpoint(in.cfg, name); err != nil {
 		return err
 	}
 	get := auth.PrivateURLs
 	if cmd.Bool("rotate") {
 		get = auth.RotateURLs
 	}
-	urls, err := get(store, cfg.Server, name)
+	urls, err := get(in.store, in.cfg.Server, name)
 	if err != nil {
 		return err
 	}
@@ -58,8 +46,8 @@ func runURL(_ context.Context, cmd *cli.Command) error {
 	if cmd.Bool("rotate") {
 		fmt.Fprintln(os.Stderr, "The old URL no longer works.")
 	}
-	for _, note := range urls.Notes(cfg.Server, name) {
-		fmt.Fprintln(os.Stderr, note)
+	for _, note := range urls.Notes(in.cfg.Server, name) {
+		fmt.Fprintln(os.Stderr, hint(cmd, note))
 	}
 	return err
 }

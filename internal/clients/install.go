@@ -41,7 +41,7 @@ func (c Client) Install(ctx context.Context, cfg *config.Config, store *state.St
 	case err != nil:
 		return nil, err
 	case sameFile(path, cfg.Path):
-		return nil, fmt.Errorf("%s is plug's config too, so plug would start itself; run `plug import %s` without -config first", path, c.Name)
+		return nil, fmt.Errorf(`%s is plug's config too, so plug would start itself; run "plug import %s" without -config first`, path, c.Name)
 	case strings.Contains(o.Executable, string(filepath.Separator)+"go-build"):
 		return nil, fmt.Errorf("%s is a temporary build; run `make install` and use that plug", o.Executable)
 	}

@@ -85,7 +85,7 @@ func meant(v value, b block, keys []string) string {
 	switch b {
 	case topBlock:
 		if v.Key == "servers" || v.Key == "context_servers" {
-			return `; rename it to "mcpServers", or run ` + "`plug import` on this file"
+			return `; rename it to "mcpServers", or run "plug import" on this file`
 		}
 		if v.Get("command").Is(jsonc.String) || v.Get("url").Is(jsonc.String) || v.Get("adapter").Is(jsonc.String) {
 			return `; a server belongs inside "mcpServers"`

@@ -30,12 +30,12 @@ func (d *Daemon) announce() {
 	} else {
 		fmt.Fprintf(&text, "  MCP URL     %s\n", info.LocalURL)
 	}
-	fmt.Fprintf(&text, "  Servers     %s\n  Next        %s\n", cmp.Or(strings.Join(names, ", "), "none"), d.nextStep(settings, info.PublicURL != ""))
+	fmt.Fprintf(&text, "  Servers     %s\n  Next        %s\n", cmp.Or(strings.Join(names, ", "), "none"), config.Hint(d.launch.Path, nextStep(settings, info.PublicURL != "")))
 	fmt.Printf("\n%s\n", text.String())
 }
 
-func (d *Daemon) nextStep(settings config.Server, public bool) string {
-	token := "what `" + d.command("token") + "` prints"
+func nextStep(settings config.Server, public bool) string {
+	token := "what `plug token` prints"
 	if settings.Auth.TokenEnv != "" {
 		token = "the value of " + settings.Auth.TokenEnv
 	}
@@ -47,17 +47,9 @@ func (d *Daemon) nextStep(settings config.Server, public bool) string {
 	case public:
 		return "add the public URL to ChatGPT or Claude.ai as a connector, and sign in with " + token
 	case auth.Open(settings):
-		return "give a client the URL, or watch with `" + d.command("ui") + "`"
+		return "give a client the URL, or watch with `plug ui`"
 	}
 	return "give a client the URL, and as its bearer token " + token
-}
-
-// command spells a plug command for this config.
-func (d *Daemon) command(name string) string {
-	if usual, _ := config.DefaultPath(); usual != d.launch.Path {
-		return fmt.Sprintf("plug %s -config %q", name, d.launch.Path)
-	}
-	return "plug " + name
 }
 
 // greetTerminal tells a person who ran plug by hand why nothing happens.

@@ -71,7 +71,7 @@ func prepare(file *config.Config, transport config.Transport, opts Options) (*Da
 		return nil, err
 	}
 	d.redactor.Add(append(cfg.Secrets(), auth.Credentials(d.store)...)...)
-	d.logger = newLogger(stderr(d.store), d.redactor, opts.LogLevel, opts.JSONLogs)
+	d.logger = newLogger(stderr(d.store), func(text string) string { return config.Hint(cfg.Path, d.redactor.Redact(text)) }, opts.LogLevel, opts.JSONLogs)
 	if err := supervisor.CheckCycle(d.store); err != nil {
 		return nil, err
 	}

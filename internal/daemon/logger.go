@@ -10,17 +10,16 @@ import (
 	"time"
 
 	"mcplug/internal/printable"
-	"mcplug/internal/secret"
 )
 
-// newLogger returns a logger that never shows a known secret.
-func newLogger(w io.Writer, redactor *secret.Redactor, level slog.Level, asJSON bool) *slog.Logger {
+// newLogger returns a logger that passes each text through edit.
+func newLogger(w io.Writer, edit func(string) string, level slog.Level, asJSON bool) *slog.Logger {
 	if !asJSON {
-		return slog.New(&lineHandler{w: w, redactor: redactor, level: level})
+		return slog.New(&lineHandler{w: w, edit: edit, level: level})
 	}
 	return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if kind := a.Value.Kind(); a.Key != slog.LevelKey && (kind == slog.KindString || kind == slog.KindAny) {
-			a.Value = slog.StringValue(redactor.Redact(textOf(a.Value)))
+			a.Value = slog.StringValue(edit(textOf(a.Value)))
 		}
 		return a
 	}}))
@@ -35,10 +34,10 @@ func textOf(value slog.Value) string {
 
 // A lineHandler writes for people: `15:04:05 files is running (tools: 14)`.
 type lineHandler struct {
-	w        io.Writer
-	redactor *secret.Redactor
-	level    slog.Level
-	attrs    []slog.Attr
+	w     io.Writer
+	edit  func(string) string
+	level slog.Level
+	attrs []slog.Attr
 }
 
 func (h *lineHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
@@ -52,7 +51,7 @@ func (h *lineHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 }
 
 func (h *lineHandler) Handle(_ context.Context, r slog.Record) error {
-	show := func(text string) string { return printable.Line(h.redactor.Redact(text)) }
+	show := func(text string) string { return printable.Line(h.edit(text)) }
 	line := r.Time.Format(time.TimeOnly) + " "
 	if r.Level >= slog.LevelWarn {
 		line += "warning: "
@@ -66,7 +65,7 @@ func (h *lineHandler) Handle(_ context.Context, r slog.Record) error {
 		case a.Key == "server":
 			line += "[" + printable.Line(a.Value.String()) + "] "
 		case isLines:
-			for text := range strings.Lines(h.redactor.Redact(textOf(a.Value))) {
+			for text := range strings.Lines(h.edit(textOf(a.Value))) {
 				quoted.WriteString("\n  | " + printable.Line(strings.TrimSuffix(text, "\n")))
 			}
 		default:
