@@ -87,17 +87,6 @@ func repeatedKey(n *jsonc.Node) (key string, found bool) {
 	return "", false
 }
 
-// Delete removes one key of an entry, if it is there.
-func (d *Draft) Delete(name string, keys ...string) error {
-	if len(keys) == 0 {
-		return d.Remove(name)
-	}
-	if _, err := d.entry(name); err != nil {
-		return err
-	}
-	return d.doc.Delete(entryPath(name, keys...)...)
-}
-
 // Remove takes an entry out of the file and of each endpoint. An endpoint
 // that had no other server keeps an empty list, since no list means all.
 func (d *Draft) Remove(name string) error {
