@@ -15,10 +15,9 @@ const (
 	defaultMaxRows      = 1000
 )
 
-// Adapters returns the values that an entry's "adapter" may have.
-func Adapters() []string {
-	return []string{"postgres", "mysql", "sqlite", "sqlserver", "mongodb", "ssh"}
-}
+// Adapters returns the values that an entry's "adapter" may have. The adapters
+// import this package, so the one that lists them sets it; while it is nil, any name passes.
+var Adapters func() []string
 
 // Prefix returns what a server's name becomes in front of its tools, or "" if
 // nothing of it can be used.
@@ -101,7 +100,7 @@ func (p *parser) entryFields(e *Entry) []field {
 		})},
 		{"headers", p.table(&l.Headers, checkHeaderName)},
 		{"oauth", func(v value) { p.object(v, oauthBlock, p.oauthFields(&l.OAuth)) }},
-		{"adapter", choice(p, &l.Adapter, Adapters()...)},
+		{"adapter", p.adapter(&l.Adapter)},
 		{"dsn", p.text(&l.DSN)},
 		{"ssh", p.text(&l.SSH)},
 		{"type", func(v value) {
@@ -141,6 +140,13 @@ func (p *parser) entryFields(e *Entry) []field {
 		{"disabledTools", p.filter(&e.Tools.Exclude)},
 		{"auth", func(v value) { p.cursorAuth(v, &l.OAuth) }},
 	}
+}
+
+func (p *parser) adapter(name *string) func(value) {
+	if Adapters == nil {
+		return p.text(name)
+	}
+	return func(v value) { choice(p, name, Adapters()...)(v) }
 }
 
 func (p *parser) oauthFields(o *OAuth) []field {

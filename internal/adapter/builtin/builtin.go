@@ -1,5 +1,4 @@
-// Package builtin lists the adapters in this binary. A new one goes in [Kinds],
-// and its name in config.Adapters.
+// Package builtin lists the adapters in this binary. A new one goes in [Kinds].
 package builtin
 
 import (
@@ -10,7 +9,10 @@ import (
 	"mcplug/internal/adapter/sqldb/sqlite"
 	"mcplug/internal/adapter/sqldb/sqlserver"
 	"mcplug/internal/adapter/ssh"
+	"mcplug/internal/config"
 )
+
+func init() { config.Adapters = names }
 
 // Kinds returns every adapter, in the order in which to offer them.
 func Kinds() []adapter.Kind {
@@ -22,6 +24,13 @@ func Kinds() []adapter.Kind {
 		mongodb.Kind,
 		ssh.Kind,
 	}
+}
+
+func names() (names []string) {
+	for _, kind := range Kinds() {
+		names = append(names, kind.Name)
+	}
+	return names
 }
 
 // Find returns the adapter that an entry's "adapter" key names.
