@@ -47,6 +47,23 @@ func TestEditsKeepCommentsAndAnEditorsChange(t *testing.T) {
 	holds(t, s.page("/servers"), "The config file cannot be used", "mcplug.cfg.json:1:2")
 }
 
+func TestTheEntryEditorKeepsCommentsInAList(t *testing.T) {
+	home := newHome(t, nil)
+	home.WriteConfig(`{"mcpServers": {"a": {"command": "absent", "disabled": true, "args": [
+  "server@1", // pinned
+  "/srv", // the site
+  // "/home",
+]}}}`)
+	s := open(t, home)
+	for _, args := range []string{`"server@2","/srv"`, `"-y","server@2","/srv"`, `"/srv","-y"`} {
+		s.do("/server/save?name=a", "entry", `{"command":"absent","disabled":true,"args":[`+args+`]}`)
+		holds(t, configOf(home), "// pinned", "// the site", `// "/home",`)
+		if got := strings.Join(must(config.Load(home.ConfigPath)).Entry("a").Launch.Args, `","`); `"`+got+`"` != args {
+			t.Errorf("saving %s wrote %s", args, configOf(home))
+		}
+	}
+}
+
 func TestWaysToAdd(t *testing.T) {
 	home := newHome(t, nil)
 	cursor := filepath.Join(home.Dir, ".cursor", "mcp.json")

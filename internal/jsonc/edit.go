@@ -44,31 +44,37 @@ func (d *Doc) merge(path []string, value *Node) error {
 		}
 		return d.Remove(path, func(n *Node) bool { return value.Get(n.Key) == nil })
 	case old.Kind == Array && value.Kind == Array:
-		if done, err := d.mergeList(path, old, value); done || err != nil {
-			return err
-		}
+		return d.mergeList(path, old, value)
 	}
 	return d.splice(old.start, old.end, value.render(nil, d.layout(), d.indent(old.from)))
 }
 
-// mergeList makes old into value if removing and appending elements can do it.
-func (d *Doc) mergeList(path []string, old, value *Node) (done bool, err error) {
-	same := func(n *Node) func(*Node) bool {
-		return func(other *Node) bool { return bytes.Equal(n.JSON(), other.JSON()) }
+// mergeList makes old into value element by element, so that its comments stay:
+// by removing and appending if that can do it, and else by overwriting.
+func (d *Doc) mergeList(path []string, old, value *Node) error {
+	same := func(a, b *Node) bool { return bytes.Equal(a.JSON(), b.JSON()) }
+	gone := func(n *Node) bool {
+		return !slices.ContainsFunc(value.Children, func(other *Node) bool { return same(n, other) })
 	}
-	gone := func(n *Node) bool { return !slices.ContainsFunc(value.Children, same(n)) }
 	kept := slices.DeleteFunc(slices.Clone(old.Children), gone)
-	for i, n := range kept {
-		if i == len(value.Children) || !same(n)(value.Children[i]) {
-			return false, nil
+	if len(kept) > len(value.Children) || !slices.EqualFunc(kept, value.Children[:len(kept)], same) {
+		kept = old.Children[:min(len(old.Children), len(value.Children))]
+		gone = func(n *Node) bool { return slices.Index(d.Root.Get(path...).Children, n) >= len(value.Children) }
+		for i, n := range slices.Backward(kept) { // so that the offsets of the rest hold
+			if same(n, value.Children[i]) {
+				continue
+			}
+			if err := d.splice(n.start, n.end, value.Children[i].render(nil, d.layout(), d.indent(n.from))); err != nil {
+				return err
+			}
 		}
 	}
 	for _, n := range value.Children[len(kept):] {
 		if err := d.Append(path, n.JSON()); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return true, d.Remove(path, gone)
+	return d.Remove(path, gone)
 }
 
 // Restore adds a key to the object at path, with source, which [Doc.Source]
