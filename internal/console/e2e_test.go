@@ -159,8 +159,16 @@ func TestAnOwnerInChromium(t *testing.T) {
 	b.click("button", "Reset")
 	b.await(`document.querySelector("[name=entry]").value.includes("From an editor")`)
 
-	t.Log("see a bad pattern named beside its list")
+	t.Log("see a menu that has the focus follow the file")
 	b.click("nav a", "Policy")
+	b.await(`(document.querySelector("[name=mode]").focus(), true)`)
+	home.WriteConfig(strings.NewReplacer("From an editor", "Edited again", `"read-only"`, `"write"`).Replace(configOf(home)))
+	b.see(".title", "Edited again")
+	if !b.is(`document.querySelector("[name=mode]").value == "write"`) {
+		t.Error("saving the form would undo the editor's change")
+	}
+
+	t.Log("see a bad pattern named beside its list")
 	b.fill(`[id="rule:deny"] input`, "DROP \\\r")
 	b.see(`[id="rules:deny"] .problem`, "lone backslash")
 	b.look("server-policy")

@@ -8,7 +8,8 @@
  */
 export function morph(old, fresh) {
   if (old.matches("[data-kept], [data-dirty]") || old.isEqualNode(fresh)) return;
-  if (old instanceof HTMLSelectElement && old === document.activeElement) return; // its list may be open
+  // A filter's list may be open. Any other must keep step with its form's revision.
+  if (old === document.activeElement && old.matches("[role=search] select")) return;
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && name !== "open" && name !== "aria-busy") old.removeAttribute(name);
   }
