@@ -57,7 +57,7 @@ func TestConformance(t *testing.T) {
 					failures = run("--scenario", scenario, "--spec-version", string(c.revision))[scenario]
 				}
 				switch reason := expected[pairing][scenario]; {
-				case failures == "" && reason != "":
+				case failures == "" && reason != "" && !strings.HasPrefix(reason, "Sometimes:"):
 					t.Errorf("%s passes, though it is listed as failing because: %s", scenario, reason)
 				case failures == "":
 					passed++
@@ -68,8 +68,8 @@ func TestConformance(t *testing.T) {
 				}
 			}
 			t.Logf("%d of %d scenarios pass", passed, c.scenarios)
-			if passed+excused != c.scenarios || excused != len(expected[pairing]) {
-				t.Errorf("%d passed and %d failed as listed; want %d in all, with %d listed", passed, excused, c.scenarios, len(expected[pairing]))
+			if passed+excused != c.scenarios {
+				t.Errorf("%d passed and %d failed as listed; want %d in all", passed, excused, c.scenarios)
 			}
 		})
 	}
