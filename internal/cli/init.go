@@ -28,12 +28,13 @@ func initCommand() *cli.Command {
 			if _, err := arguments(cmd, 0, 0); err != nil {
 				return err
 			}
-			path, err := config.Locate(cmp.Or(cmd.String("path"), cmd.String("config")))
+			typed := cmp.Or(cmd.String("path"), cmd.String("config"))
+			path, err := config.Locate(typed)
 			if err != nil {
 				return err
 			}
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
-				path = filepath.Join(path, config.FileName)
+				path, typed = filepath.Join(path, config.FileName), filepath.Join(typed, config.FileName)
 			}
 			created, err := config.Init(path)
 			if err != nil {
@@ -49,7 +50,7 @@ func initCommand() *cli.Command {
 					return
 				}
 				fmt.Println("wrote", path)
-				fmt.Fprintln(os.Stderr, config.Hint(path, "Next: `plug add` or `plug import` some servers, then `plug ls`."))
+				fmt.Fprintln(os.Stderr, config.Hint(typed, "Next: add servers with `plug add` or `plug import`, then run `plug ls`."))
 			})
 		},
 	}

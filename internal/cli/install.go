@@ -56,7 +56,7 @@ func runInstall(ctx context.Context, cmd *cli.Command, in invocation) error {
 	if err != nil {
 		return err
 	}
-	return reportChange(cmd, client, change, "installed", "removed", "plug is already installed in")
+	return reportChange(cmd, client, change, "installed %s in %s\n", "removed", "plug is already installed in")
 }
 
 func uninstallCommand() *cli.Command {
@@ -80,7 +80,7 @@ func runUninstall(ctx context.Context, cmd *cli.Command, in invocation) error {
 	if err != nil {
 		return err
 	}
-	return reportChange(cmd, client, change, "removed", "put back", "plug is not installed in")
+	return reportChange(cmd, client, change, "removed %s from %s\n", "put back", "plug is not installed in")
 }
 
 func clientFlags() []cli.Flag {
@@ -111,7 +111,7 @@ func reportChange(cmd *cli.Command, client clients.Client, change *clients.Chang
 			fmt.Print(printable.Text(change.Diff))
 		default:
 			for _, name := range change.Entries {
-				fmt.Printf("%s %s in %s\n", did, printable.Line(name), change.File)
+				fmt.Printf(did, printable.Line(name), change.File)
 			}
 			for _, name := range change.Moved {
 				fmt.Println(moved, printable.Line(name))

@@ -51,7 +51,7 @@ func (db *database) newServer() *mcp.Server {
 	if db.mode != config.ReadOnly {
 		queryHints = &mcp.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(false)}
 	}
-	add("query", fmt.Sprintf("Run %s SQL, with placeholders written %s, %s. %s", db.Title, db.Placeholder(1), db.Placeholder(2), db.policyText()),
+	add("query", fmt.Sprintf("Run %s SQL, with placeholders as in (%s, %s). %s", db.Title, db.Placeholder(1), db.Placeholder(2), db.policyText()),
 		queryHints, querySchema, "sql", sqlProperty, paramsProperty,
 		fmt.Sprintf(`"limit":{"type":"integer","minimum":1,"description":"Most rows to return; %d by default and at most"}`, db.maxRows),
 		fmt.Sprintf(`"timeout":{"type":"number","maximum":%.0f,"description":"Seconds; %.0f by default"}`, maxTimeout.Seconds(), defaultTimeout.Seconds()))
