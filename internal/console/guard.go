@@ -92,6 +92,10 @@ func foreign(r *http.Request, reading bool) bool {
 }
 
 func (g *guard) enter(w http.ResponseWriter, r *http.Request) {
+	if fromAnotherUser(r, g.port) {
+		http.Error(w, "This link opens only in a browser of the user who ran plug ui.", http.StatusForbidden)
+		return
+	}
 	if !same(r.PostFormValue("ticket"), g.ticket) || g.entered.Swap(true) {
 		http.Error(w, "This link has been used.", http.StatusForbidden)
 		return
