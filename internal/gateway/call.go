@@ -51,6 +51,7 @@ type call struct {
 	listed bool
 	// approved names the server and tool for which the owner said yes, and answer has the verdict and rule.
 	approved, answer [2]string
+	approvedOn       *config.Launch
 	lifted           bool
 	place
 	resends int

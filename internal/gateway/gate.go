@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -28,9 +30,12 @@ func (c *call) pass(judge policy.Judge) bool {
 	}
 	d := c.g.Gate.Decide(&policy.Call{
 		Server: c.entry.Name, Tool: c.own, Arguments: c.msg.Params().Get("arguments"), ReadOnlyHint: c.tool.ReadOnly,
-		Policy: &c.entry.Policy, Judge: judge, Ceiling: c.view.Scope.ReadOnly, Client: c.req.clientLabel(),
+		Policy: &c.entry.Policy, Launch: &c.entry.Launch, Judge: judge, Ceiling: c.view.Scope.ReadOnly, Client: c.req.clientLabel(),
 	})
-	subject := [2]string{c.entry.Name, c.own}
+	subject, launch := [2]string{c.entry.Name, c.own}, &c.entry.Launch
+	if c.approvedOn != nil && !reflect.DeepEqual(c.approvedOn, launch) {
+		c.approved = [2]string{} // the config has since given the name to another server
+	}
 	if d.Action == policy.Ask && c.approved == subject {
 		row.SetVerdict(c.answer[0], c.answer[1]) // a resumed call has a row of its own
 		c.lifted = true
@@ -57,7 +62,7 @@ func (c *call) pass(judge policy.Judge) bool {
 			}
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			c.approved, c.answer = subject, [2]string{answer.Verdict, answer.Rule}
+			c.approved, c.approvedOn, c.answer = subject, launch, [2]string{answer.Verdict, answer.Rule}
 			return nil
 		})
 	default:
@@ -72,7 +77,7 @@ func (r *request) clientLabel() string {
 	if r.client.Name == "" || r.client.Name == r.hello.name {
 		return r.hello.name
 	}
-	return r.hello.name + " (" + r.client.Name + ")"
+	return cmp.Or(r.hello.name, "unnamed") + " (" + r.client.Name + ")"
 }
 
 // tick sends progress until stop is called, so that the client does not give up on a waiting call.

@@ -70,6 +70,19 @@ func TestOnceAndDeny(t *testing.T) {
 	})
 }
 
+func TestApprovalDoesNotFollowANameToAnotherServer(t *testing.T) {
+	withOwner(t, nil, func(t *testing.T, o *owner) {
+		on := func(url string) *policy.Call {
+			c := call(o.policy, `w {}`)
+			c.Launch = &config.Launch{URL: url}
+			return c
+		}
+		check(t, o.answer(on("https://staging"), policy.Session), "approved-session")
+		check(t, o.Decide(on("https://staging")), "approved-session")
+		check(t, o.Decide(on("https://production")), "asking")
+	})
+}
+
 func TestApprovalsAreNarrow(t *testing.T) {
 	const approved = `w {"glob":"*?\\","n":9007199254740993,"v":"${X}"}`
 	adapted := func(p *config.Policy, text string) *policy.Call {

@@ -13,7 +13,7 @@ import (
 )
 
 // A Call is a tool call on its way to a server. The gate keeps none of it but
-// the strings and Policy.
+// the strings, Policy and Launch.
 type Call struct {
 	// Server is the entry's name, and Tool the upstream's own name for the tool.
 	Server, Tool string
@@ -22,6 +22,8 @@ type Call struct {
 	ReadOnlyHint bool
 	// Policy points into the loaded config: a new pointer means a reload. Nil is no policy.
 	Policy *config.Policy
+	// Launch says which server the name stands for, since an approval is for that one.
+	Launch *config.Launch
 	// Judge is nil for an ordinary server.
 	Judge Judge
 	// Ceiling is set if the endpoint is read-only.

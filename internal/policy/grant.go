@@ -3,6 +3,7 @@ package policy
 import (
 	"crypto/sha256"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"mcplug/internal/config"
@@ -13,6 +14,7 @@ import (
 type request struct {
 	question Question
 	policy   *config.Policy
+	launch   *config.Launch
 	key      grantKey
 }
 
@@ -27,6 +29,7 @@ func (k grantKey) wholeTool() grantKey { return grantKey{server: k.server, tool:
 // A grant is an answer that outlasts its call.
 type grant struct {
 	decision Decision
+	launch   *config.Launch
 	// until is nil if the grant lasts as long as the process. Otherwise it stands
 	// in for a rule just written, only until a reload replaces this policy, so
 	// that taking the rule out of the config ends it.
@@ -42,7 +45,7 @@ func (g *Gate) appeal(c *Call, p *config.Policy, r *reading, refusal string, sub
 		return unreadable(err)
 	}
 	text := r.call.text
-	req := &request{policy: p, key: grantKey{c.Server, c.Tool, sha256.Sum256([]byte(text))}}
+	req := &request{policy: p, launch: c.Launch, key: grantKey{c.Server, c.Tool, sha256.Sum256([]byte(text))}}
 	g.mu.Lock()
 	decision, ok := g.granted(req)
 	g.mu.Unlock()
@@ -80,7 +83,7 @@ func (g *Gate) appeal(c *Call, p *config.Policy, r *reading, refusal string, sub
 // granted looks for an earlier answer that covers a request. g.mu must be held.
 func (g *Gate) granted(req *request) (Decision, bool) {
 	for _, key := range []grantKey{req.key, req.key.wholeTool()} {
-		if grant, ok := g.grants[key]; ok && (grant.until == nil || grant.until == req.policy) {
+		if grant, ok := g.grants[key]; ok && (grant.until == nil || grant.until == req.policy) && reflect.DeepEqual(grant.launch, req.launch) {
 			return grant.decision, true
 		}
 	}
@@ -91,7 +94,7 @@ func (g *Gate) granted(req *request) (Decision, bool) {
 // along with a decision that allows the call once, as the owner meant it to run.
 func (g *Gate) apply(req *request, answer Answer) (Decision, error) {
 	once := Decision{Action: Run, Lifted: true, Verdict: VerdictOnce}
-	key, text, lasting := req.key, req.question.Text, grant{decision: once}
+	key, text, lasting := req.key, req.question.Text, grant{decision: once, launch: req.launch}
 	switch answer {
 	case Once:
 		return once, nil
