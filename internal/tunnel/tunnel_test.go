@@ -1,3 +1,6 @@
+//go:build e2e
+
+// These run without the race detector: ngrok's muxado reuses a frame that it is still writing when a session closes.
 package tunnel_test
 
 import (
