@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -19,6 +20,9 @@ import (
 
 // bodiesInFlight is how many messages of the largest size all HTTP requests together may hold, and all responses.
 const bodiesInFlight = 4
+
+// linger is how long a refused upload may go on.
+const linger = 5 * time.Second
 
 // streamable is the MCP endpoint, for requests that have been admitted.
 type streamable struct {
@@ -67,6 +71,17 @@ func (x *exchange) refuse(status int, message string) {
 	x.finish((&wire.Error{Code: jsonrpc.CodeInvalidRequest, Message: message}).Response(nil).Buffer(), status)
 }
 
+// refuseUpload answers at once, and then takes in the rest of the body for a
+// moment: a client that is cut off while it writes never reads the answer.
+func (x *exchange) refuseUpload(r *http.Request, status int, message string) {
+	conn := http.NewResponseController(x.w)
+	_ = conn.EnableFullDuplex()
+	x.w.Header().Set("Connection", "close")
+	if x.refuse(status, message); x.flush() && conn.SetReadDeadline(time.Now().Add(linger)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
+}
+
 func (s *streamable) post(x *exchange, r *http.Request, client *gateway.Client) {
 	// A page on another site can send the other types without asking first.
 	if kind, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";"); !strings.EqualFold(strings.TrimSpace(kind), jsonType[0]) {
@@ -83,7 +98,7 @@ func (s *streamable) post(x *exchange, r *http.Request, client *gateway.Client) 
 		} else if errors.As(err, new(*wire.TooLargeError)) {
 			status = http.StatusRequestEntityTooLarge
 		}
-		x.refuse(status, err.Error())
+		x.refuseUpload(r, status, err.Error())
 		return
 	}
 	message := data.B

@@ -148,6 +148,9 @@ func (l *httpLink) do(ctx context.Context, method string, header http.Header, bo
 	}
 	err = withoutURL(err)
 	if op, ok := errors.AsType[*net.OpError](err); method == http.MethodPost && ctx.Err() == nil && (ok && op.Op == "dial" || isSignIn(err)) {
+		if !isSignIn(err) {
+			err = fmt.Errorf("%w; check its url, and that it is running", err)
+		}
 		l.conn.retire(err)
 		return nil, unsent(err)
 	}
