@@ -171,7 +171,7 @@ func TestAChangeThatLeavesTheFileLookingTheSame(t *testing.T) {
 	r := newRig(t, config.Server{})
 	old, file := r.token(""), r.guard.file.Path
 	// Times are coarse and inodes are reused; the future keeps a slow machine inside the window.
-	stamp := time.Now().Add(settleTime)
+	stamp := time.Now().Add(2 * time.Second).Truncate(time.Second)
 	_ = os.Chtimes(file, stamp, stamp)
 	r.want("before", r.call(allPublic, old), 200)
 	_ = os.WriteFile(file, []byte(strings.Replace(string(must(os.ReadFile(file))), old, strings.ToLower(old), 1)), 0o600)

@@ -5,18 +5,10 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
-	"errors"
-	"io/fs"
-	"os"
-	"time"
 
 	"mcplug/internal/config"
 	"mcplug/internal/state"
 )
-
-// settleTime is the coarsest timestamp of a file system. A file younger than
-// this could be replaced again and look the same, so it is read each time.
-const settleTime = 2 * time.Second
 
 // A digest stands for a secret, so that comparing or looking one up takes a time
 // that says nothing about the secret, its length included.
@@ -34,8 +26,7 @@ var tokenHolder = Caller{Principal: "token", Name: "bearer token"}
 
 // A view is the ledger at one moment, indexed for requests. It is never changed.
 type view struct {
-	info    fs.FileInfo // nil if there was no file
-	settled bool
+	stamp state.Stamp
 
 	// tokens holds bearer tokens by endpoint, the gateway's under "".
 	tokens map[string]credentialID
@@ -59,21 +50,17 @@ type signedIn struct {
 // view returns the ledger as it is now. One stat for each request is what makes
 // another process's rotation or revocation bind at once.
 func (g *Guard) view() (*view, error) {
-	info, err := os.Stat(g.file.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	if v := g.cached.Load(); v != nil && v.settled && state.Unchanged(v.info, info) {
+	stamp := state.StampOf(g.file.Path)
+	if v := g.cached.Load(); v != nil && v.stamp.Holds(stamp) {
 		return v, nil
 	}
-	settled := info == nil || time.Since(info.ModTime()).Abs() > settleTime
 	l, err := g.file.Read()
 	if err != nil {
 		return nil, err
 	}
 	g.known.Add(l.credentials()...)
 	v := g.index(&l)
-	v.info, v.settled = info, settled
+	v.stamp = stamp
 	g.cached.Store(v)
 	return v, nil
 }

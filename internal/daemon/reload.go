@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"os/signal"
 	"reflect"
@@ -23,8 +22,6 @@ const (
 	// drives alike. It is read once it has stood still for settle.
 	watchEvery = 150 * time.Millisecond
 	settle     = 25 * time.Millisecond
-	// coarsest is how far apart two saves can be and still have one timestamp.
-	coarsest = 2 * time.Second
 )
 
 // watchConfig reloads the config when it is saved, and on SIGHUP, until ctx ends.
@@ -34,22 +31,20 @@ func (d *Daemon) watchConfig(ctx context.Context) {
 	defer signal.Stop(hangup)
 	tick := time.NewTicker(watchEvery)
 	defer tick.Stop()
-	var seen fs.FileInfo
-	for trusted := false; ; {
+	for seen := (state.Stamp{}); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-hangup:
-			trusted = false
+			seen = state.Stamp{}
 		case <-tick.C:
 		}
-		now, _ := os.Stat(d.launch.Path)
-		if trusted && state.Unchanged(seen, now) {
+		now := state.StampOf(d.launch.Path)
+		if seen.Holds(now) {
 			continue
 		}
-		time.Sleep(settle)
-		if later, _ := os.Stat(d.launch.Path); state.Unchanged(now, later) {
-			seen, trusted = now, now == nil || time.Since(now.ModTime()).Abs() > coarsest
+		if time.Sleep(settle); now.Resting(state.StampOf(d.launch.Path)) {
+			seen = now
 			_ = d.Reload() // which has said why
 		}
 	}
