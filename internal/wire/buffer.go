@@ -10,7 +10,7 @@ type Buffer struct{ B []byte }
 
 const (
 	smallestClass = 10 // 1 KiB
-	largestClass  = 24 // 16 MiB; anything larger goes back to the collector
+	largestClass  = 26 // 64 MiB; anything larger goes back to the collector
 )
 
 // One pool for each power of two, so that a small message never pins a large buffer.
