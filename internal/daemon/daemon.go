@@ -96,7 +96,7 @@ func (d *Daemon) start(servers supervisor.Options) {
 		ask = dialog.Find()
 	}
 	parts := gateway.Options{
-		Supervisor: supervisor.New(servers), Pins: pin.Open(d.store), Key: d.key, Redactor: d.redactor, Logger: d.logger,
+		Supervisor: supervisor.New(servers), Pins: pin.Open(d.store), Key: d.key, Redactor: d.redactor, Logger: d.logger, Pace: newPacer(),
 		Gate: policy.NewGate(policy.Options{Remember: d.remember, Dialog: ask, Attended: func() bool { return control.Attended(d.store) }, Logger: d.logger}),
 	}
 	if log := d.launch.Server.Log; !log.Disabled && !servers.Probe {

@@ -223,6 +223,9 @@ func (c *call) send(conn *upstream.Conn) {
 	if c.tool != nil {
 		sent.Mirrors = c.tool.Mirrors
 	}
+	if r, launch := c.req, &c.entry.Launch; c.g.Pace != nil {
+		c.g.Pace(r.alone && len(r.msg.Raw) <= largeRequest && launch.Adapter == "" && (r.header != nil || launch.URL != ""))
+	}
 	c.conn = conn
 	if err := conn.Send(sent, c.msg); err != nil {
 		c.failed(err)

@@ -52,7 +52,9 @@ type Options struct {
 	// Log is nil if nothing is recorded.
 	Log *activity.Log
 	// Metrics is nil if nothing is counted.
-	Metrics  *metrics.Requests
+	Metrics *metrics.Requests
+	// Pace, unless nil, hears of each call whether it is a small one that crosses HTTP with no other in flight.
+	Pace     func(serial bool)
 	Key      seal.Key
 	Redactor *secret.Redactor
 	Logger   *slog.Logger

@@ -32,6 +32,8 @@ type request struct {
 	// id is the client's own; number is the gateway's.
 	id     []byte
 	number uint64
+	// alone is set if nothing but subscriptions was in flight when it came.
+	alone bool
 	// target is the tool, prompt or resource as the client named it.
 	method, target string
 	// weight is its share of the gateway's held bytes, and is guarded with them.
@@ -59,6 +61,9 @@ type request struct {
 // ErrBusy refuses a large request while too many others are held.
 var ErrBusy = errors.New("the gateway holds too many large requests; try again shortly")
 
+// maxIdleListens bounds the search for whether a request is alone.
+const maxIdleListens = 16
+
 // admit registers a request, unless there are too many.
 func (g *Gateway) admit(r *request) error {
 	g.mu.Lock()
@@ -75,7 +80,12 @@ func (g *Gateway) admit(r *request) error {
 		}
 		r.weight, g.held = size, g.held+size
 	}
-	r.number = g.serial.Add(1)
+	r.number, r.alone = g.serial.Add(1), true
+	for _, other := range g.requests {
+		if r.alone = other.method == wire.Listen && len(g.requests) <= maxIdleListens; !r.alone {
+			break
+		}
+	}
 	g.requests[r.number] = r
 	if s := g.sessions[r.client.key]; s != nil && !r.hello.modern() {
 		r.level, s.used = s.level, time.Now()
