@@ -98,6 +98,7 @@ func (s *streamable) post(x *exchange, r *http.Request, client *gateway.Client) 
 		} else if errors.As(err, new(*wire.TooLargeError)) {
 			status = http.StatusRequestEntityTooLarge
 		}
+		body.release()
 		x.refuseUpload(r, status, err.Error())
 		return
 	}
@@ -151,4 +152,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (m *meter) release() { m.total.Add(-m.mine) }
+func (m *meter) release() {
+	m.total.Add(-m.mine)
+	m.mine = 0
+}
