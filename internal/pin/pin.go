@@ -193,7 +193,3 @@ func (p *Pins) Stamp() string {
 	stamp, _ := p.stampFile().Read() // a damaged stamp is replaced by the next trust
 	return stamp
 }
-
-// StampPath is the file behind [Pins.Stamp], for a watcher. It is replaced by
-// renaming, in a directory that exists.
-func (p *Pins) StampPath() string { return p.stampFile().Path }
