@@ -39,6 +39,10 @@ func defaultServer() Server {
 
 func transports() []Transport { return []Transport{Stdio, HTTP, Ngrok, Unix} }
 
+// MaxHeld is how many bytes of messages may wait in one place, such as a client's
+// unread answers or all requests in flight: four of the largest, and 64 MiB at least.
+func (s Server) MaxHeld() int { return 4 * max(s.MaxMessage, 16<<20) }
+
 // Public reports whether the HTTP listener can be reached from other machines.
 func (s Server) Public() bool {
 	host, _, _ := net.SplitHostPort(s.Addr)

@@ -100,7 +100,7 @@ func (d *Daemon) finish(ctx context.Context, wait time.Duration) error {
 func (d *Daemon) serveStdio(ctx context.Context) error {
 	ctx, stop := d.run(ctx)
 	defer stop()
-	stdio := transport.ServeStdio(d.Gateway, d.opts.Endpoint, d.launch.Server.MaxMessage)
+	stdio := transport.ServeStdio(d.Gateway, d.opts.Endpoint, d.launch.Server)
 	defer stdio.Close()
 	d.greetTerminal()
 	select {
@@ -121,7 +121,7 @@ func (d *Daemon) claimSocket() (net.Listener, string, error) {
 
 func (d *Daemon) serveSocket(listener net.Listener, path string) *transport.Socket {
 	d.note(func(info *control.Info) { info.Socket = path })
-	return transport.ServeSocket(d.Gateway, listener, d.opts.Endpoint, d.launch.Server.MaxMessage)
+	return transport.ServeSocket(d.Gateway, listener, d.opts.Endpoint, d.launch.Server)
 }
 
 func (d *Daemon) serveUnix(ctx context.Context) error {

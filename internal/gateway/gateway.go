@@ -36,10 +36,9 @@ const (
 	maxSessions = 4_096
 	maxLinks    = 4_096
 	maxSeen     = 256
-	// Requests over largeRequest may together hold heldMessages of the largest
-	// size. A call holds its request even if it is parked, or its client has hung up.
+	// Requests over largeRequest may together hold [config.Server.MaxHeld].
+	// A call holds its request even if it is parked, or its client has hung up.
 	largeRequest = 64 << 10
-	heldMessages = 4
 	// maxResumed is how many sessions are spared the opening of their id at each request.
 	maxResumed = 512
 )

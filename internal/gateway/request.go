@@ -75,7 +75,7 @@ func (g *Gateway) admit(r *request) error {
 		return fmt.Errorf("the gateway has %d requests in flight, the most that it takes; try again shortly", maxRequests)
 	}
 	if size := len(r.msg.Raw); size > largeRequest {
-		if g.held+size > heldMessages*max(g.settings.MaxMessage, 16<<20) {
+		if g.held+size > g.settings.MaxHeld() {
 			return ErrBusy
 		}
 		r.weight, g.held = size, g.held+size

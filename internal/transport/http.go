@@ -60,7 +60,7 @@ type HTTP struct {
 func NewHTTP(g *gateway.Gateway, opts HTTPOptions) *HTTP {
 	h := &HTTP{opts: opts, logger: g.Logger, failed: make(chan error, 1)}
 	h.mcp = &streamable{g: g, endpoint: opts.Endpoint, limit: opts.Server.MaxMessage}
-	h.mcp.unread.most = bodiesInFlight * max(opts.Server.MaxMessage, 16<<20)
+	h.mcp.unread.most = opts.Server.MaxHeld()
 	h.mcp.draining, h.drain = context.WithCancel(context.Background())
 	if u, err := url.Parse(opts.PublicURL); err == nil && u.Host != "" {
 		h.outside, h.public = *u, opts.Guard.Handler(auth.Site{URL: opts.PublicURL, Public: true}, h.mcp.serve)

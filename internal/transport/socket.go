@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"mcplug/internal/config"
 	"mcplug/internal/gateway"
 	"mcplug/internal/socket"
 	"mcplug/internal/wire"
@@ -33,7 +34,7 @@ type Socket struct {
 	listener net.Listener
 	// endpoint, unless empty, is the only one that is served.
 	endpoint string
-	limit    int
+	limits   config.Server
 	// life ends when the clients are to be dropped.
 	life    context.Context
 	stop    context.CancelFunc
@@ -45,8 +46,8 @@ type Socket struct {
 }
 
 // ServeSocket starts to serve, and owns the listener.
-func ServeSocket(g *gateway.Gateway, listener net.Listener, endpoint string, limit int) *Socket {
-	s := &Socket{g: g, listener: listener, endpoint: endpoint, limit: limit}
+func ServeSocket(g *gateway.Gateway, listener net.Listener, endpoint string, limits config.Server) *Socket {
+	s := &Socket{g: g, listener: listener, endpoint: endpoint, limits: limits}
 	s.clients.Add(0) // it is idle from now on
 	s.life, s.stop = context.WithCancel(context.Background())
 	s.open, s.giveUp = context.WithCancel(s.life)
@@ -72,7 +73,7 @@ func (s *Socket) serve(conn net.Conn) {
 	// Ending the read lets the answers that are queued go out first.
 	stopReading := func() { _ = conn.SetReadDeadline(time.Now()) }
 	defer context.AfterFunc(s.life, stopReading)()
-	stream := newStream(conn, conn, s.limit, func() { _ = conn.SetDeadline(time.Now()) })
+	stream := newStream(conn, conn, s.limits, func() { _ = conn.SetDeadline(time.Now()) })
 	defer stream.flush(lastCalls)
 	// A client that is owed nothing need not sit out the others' calls: its bridge finds the next gateway.
 	defer context.AfterFunc(s.open, func() {

@@ -5,28 +5,28 @@ import (
 	"os"
 
 	"mcplug/internal/child"
+	"mcplug/internal/config"
 	"mcplug/internal/gateway"
 )
 
 // A Stdio serves the one client on standard input and output.
 type Stdio struct {
 	stream  *stream
-	client  *gateway.Client
 	gone    context.Context
 	restore [2]func()
 }
 
 // ServeStdio starts to serve. Nothing else may use standard input or output until [Stdio.Close].
-func ServeStdio(g *gateway.Gateway, endpoint string, limit int) *Stdio {
+func ServeStdio(g *gateway.Gateway, endpoint string, limits config.Server) *Stdio {
 	in, restoreIn := Pollable(os.Stdin)
 	out, restoreOut := Pollable(os.Stdout)
 	child.GrowPipe(out)
 	gone, leave := context.WithCancel(context.Background())
-	s := &Stdio{stream: newStream(in, out, limit, leave), gone: gone, restore: [2]func(){restoreIn, restoreOut}}
-	s.client = g.Connect(gateway.Access{Endpoint: endpoint, Origin: "stdio"}, s.stream, true)
+	s := &Stdio{stream: newStream(in, out, limits, leave), gone: gone, restore: [2]func(){restoreIn, restoreOut}}
+	client := g.Connect(gateway.Access{Endpoint: endpoint, Origin: "stdio"}, s.stream, true)
 	go func() { // a read cannot be interrupted everywhere, so this may last until the process ends
 		defer leave()
-		s.stream.serve(s.client, nil)
+		s.stream.serve(client, nil)
 		// A script that pipes its requests in is at its end before the servers are up.
 		_ = g.Supervisor.Booted(whileOwed(s.stream), false)
 	}()
@@ -38,9 +38,7 @@ func whileOwed(s *stream) context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		defer cancel()
-		for s.open.Load() > 0 {
-			<-s.settled
-		}
+		s.awaitAnswers(ctx)
 	}()
 	return ctx
 }

@@ -13,15 +13,15 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"mcplug/internal/config"
 	"mcplug/internal/gateway"
 	"mcplug/internal/wire"
 )
 
 const (
-	// A client may leave backlogMessages of the largest size unread. Past half
-	// of that, each of its requests waits up to stallWait for it to catch up.
-	backlogMessages = 4
-	stallWait       = time.Second
+	// A client may leave [config.Server.MaxHeld] unread. Past half of that,
+	// each of its requests waits up to stallWait for it to catch up.
+	stallWait = time.Second
 	// lastCalls is how long requests have to finish once their client has nothing more to send.
 	lastCalls = 3 * time.Second
 )
@@ -37,9 +37,9 @@ type stream struct {
 	settled chan struct{}
 }
 
-func newStream(r io.Reader, w io.Writer, limit int, drop func()) *stream {
+func newStream(r io.Reader, w io.Writer, limits config.Server, drop func()) *stream {
 	return &stream{
-		lines: wire.NewLineReader(r, limit), outbox: wire.NewOutbox(w, backlogMessages*max(limit, 16<<20)),
+		lines: wire.NewLineReader(r, limits.MaxMessage), outbox: wire.NewOutbox(w, limits.MaxHeld()),
 		drop: drop, settled: make(chan struct{}, 1),
 	}
 }
@@ -98,6 +98,11 @@ func (s *stream) serve(client *gateway.Client, first []byte) {
 func (s *stream) finish(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, lastCalls)
 	defer cancel()
+	s.awaitAnswers(ctx)
+}
+
+// awaitAnswers returns once the client is owed nothing, or ctx ends.
+func (s *stream) awaitAnswers(ctx context.Context) {
 	for s.open.Load() > 0 && ctx.Err() == nil {
 		select {
 		case <-s.settled:

@@ -18,9 +18,6 @@ import (
 	"mcplug/internal/wire"
 )
 
-// bodiesInFlight is how many messages of the largest size all HTTP requests together may hold, and all responses.
-const bodiesInFlight = 4
-
 // linger is how long a refused upload may go on.
 const linger = 5 * time.Second
 
